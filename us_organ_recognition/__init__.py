@@ -1,0 +1,1 @@
+"""Perception for robotic ultrasound. Research software, not a medical device."""

@@ -1,0 +1,1 @@
+"""The us-organ commands. Each imports what it needs when it runs, so that start-up is quick."""

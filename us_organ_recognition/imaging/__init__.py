@@ -1,0 +1,1 @@
+"""Frames: decoding, file readers, the scan sector and frame health."""

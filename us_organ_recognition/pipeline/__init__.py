@@ -1,0 +1,1 @@
+"""One frame through the analyses, and what they remember between frames."""

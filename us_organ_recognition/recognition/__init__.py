@@ -1,0 +1,1 @@
+"""Which organs a frame shows, and where."""

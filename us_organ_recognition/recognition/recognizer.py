@@ -1,0 +1,119 @@
+"""Name and locate the organs in one frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from us_organ_recognition.imaging.frame import to_grey
+from us_organ_recognition.imaging.sector import Sector, find_sector
+from us_organ_recognition.recognition.classifier import Classifier, Guess
+from us_organ_recognition.recognition.enrolled import Enrolled, Match
+from us_organ_recognition.recognition.evidence import confidence, sigmoid
+from us_organ_recognition.recognition.gallery import Gallery
+from us_organ_recognition.recognition.locating import locate, strength, unlocated
+from us_organ_recognition.recognition.model import Model
+from us_organ_recognition.recognition.network import DEFAULT_PROVIDER
+from us_organ_recognition.results import UNKNOWN, Array, Box, OrganMap, Recognition, Sighting
+
+MIN_CONFIDENCE = 0.6
+_IN_VIEW = 0.5
+_LOCATABLE = 0.1  # the least map strength that places an organ which the label vouches for
+
+
+class Recognizer:
+    """A model, by default the shipped one, and optionally the user's gallery."""
+
+    def __init__(
+        self,
+        model: Model | Path | str | None = None,
+        gallery: Gallery | None = None,
+        k: int | None = None,
+        min_confidence: float = MIN_CONFIDENCE,
+        provider: str = DEFAULT_PROVIDER,
+    ) -> None:
+        self.model = model if isinstance(model, Model) else Model.load(model)
+        self.gallery = gallery
+        self.min_confidence = min_confidence
+        self._classifier = Classifier(self.model, k, provider)
+        self._enrolled = Enrolled(gallery, self._classifier) if gallery else None
+
+    @property
+    def organs(self) -> tuple[str, ...]:
+        """The model's labels, then the new ones in the gallery as of the latest frame."""
+        enrolled = self._enrolled.labels if self._enrolled else ()
+        return tuple(o for o in dict.fromkeys(self.model.settings.labels + enrolled) if o != UNKNOWN)
+
+    def recognize(self, image: Array, sector: Sector | None = None) -> Recognition:
+        """What a grey or BGR picture shows. Without `sector`, it is found in the picture."""
+        pixels = to_grey(image)
+        sector = sector or find_sector(pixels)
+        if sector is None:
+            return Recognition()
+        crop, box = self._classifier.input_of(pixels, sector)
+        guess = self._classifier.classify(crop)
+        neighbors, matches = list(guess.neighbors), []
+        if self._enrolled:
+            self._enrolled.refresh()
+            nearest, matches = self._enrolled.compare(guess)
+            neighbors = sorted(nearest + neighbors, key=lambda n: n.distance)[: len(neighbors)]
+
+        chances = self._chances(guess, matches)
+        best = max(chances, key=lambda organ: chances[organ])
+        label = best if chances[best] >= self.min_confidence else UNKNOWN
+        organ_map = self._organ_map(guess, matches, box)
+        in_view = () if label == UNKNOWN else _sightings(organ_map, best, chances[best], box)
+        return Recognition(label, best, chances[best], tuple(neighbors), in_view, organ_map)
+
+    def _chances(self, guess: Guess, matches: Sequence[Match]) -> dict[str, float]:
+        """Enrolled frames decide as far as they resemble this one; the model has the rest."""
+        trust = matches[0].weight if matches else 0.0
+        own = confidence(guess.signs, self.model.settings.calibration)
+        chances = {guess.label: (1 - trust) * own}
+        total = sum(match.weight for match in matches)
+        for match in matches:
+            if match.label != UNKNOWN:
+                chances[match.label] = chances.get(match.label, 0) + trust * match.weight / total
+        return chances
+
+    def _organ_map(self, guess: Guess, matches: Sequence[Match], box: Box) -> OrganMap | None:
+        if guess.outputs.map_logits is None:
+            return None
+        organs = self.organs
+        own = sigmoid(guess.outputs.map_logits).transpose(2, 0, 1)
+        maps = np.zeros((len(organs), *own.shape[1:]), np.float32)
+        maps[: len(own)] = own
+        placed = [
+            (organs.index(match.label), match.weight, match.probabilities)
+            for match in matches
+            if match.probabilities is not None and match.label != UNKNOWN
+        ]
+        for row, weight, probabilities in placed:
+            # What the user boxed is no other organ, and this organ is nowhere else.
+            claimed = (maps * probabilities).sum(axis=(1, 2)) / (maps.sum(axis=(1, 2)) + 1e-6)
+            maps *= 1 - weight * np.maximum(probabilities, (claimed > 0.5)[:, None, None])
+            maps[row] *= 1 - weight
+        for row, weight, probabilities in placed:
+            agreed = own[row] * probabilities if row < len(own) else 0
+            maps[row] = np.maximum(maps[row], np.maximum(weight * probabilities, agreed))
+        return OrganMap(organs, maps, box)
+
+
+def _sightings(
+    organ_map: OrganMap | None, label: str, label_confidence: float, box: Box
+) -> tuple[Sighting, ...]:
+    """The organs that the map shows, and always the frame's label; strongest first."""
+    if organ_map is None:
+        return (unlocated(label, label_confidence, box),)
+    found = []
+    maps = organ_map.probabilities
+    for organ, score, cells in zip(organ_map.organs, strength(maps).tolist(), maps, strict=True):
+        if organ == label and score < _LOCATABLE:
+            found.append(unlocated(organ, label_confidence, box))
+        elif organ == label:
+            found.append(locate(organ, max(score, label_confidence), cells, box))
+        elif score >= _IN_VIEW:
+            found.append(locate(organ, score, cells, box))
+    return tuple(sorted(found, key=lambda sighting: -sighting.score))

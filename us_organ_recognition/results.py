@@ -1,0 +1,110 @@
+"""The plain types that every part shares. Coordinates are pixels of the input frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+UNKNOWN = "unknown"
+ORGANS = ("bladder", "bowel", "gallbladder", "kidney", "liver", "spleen")
+
+
+class InputError(ValueError):
+    """Something that the user supplied cannot be used; the message says why."""
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
+
+class Status(str, Enum):
+    """Whether a frame can be trusted."""
+
+    OK = "ok"
+    NO_INPUT = "no_input"
+    FROZEN = "frozen"
+    NO_CONTACT = "no_contact"
+    BAD_FRAME = "bad_frame"
+
+
+@dataclass(frozen=True)
+class Neighbor:
+    label: str
+    id: str
+    distance: float
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An organ in view. If it is not `located`, the centroid and box are the whole sector's."""
+
+    organ: str
+    score: float
+    x: float
+    y: float
+    box: Box
+    located: bool = True
+
+
+@dataclass(frozen=True)
+class OrganMap:
+    """Coarse per-organ probabilities, shape (organs, rows, columns), stretched over `box`."""
+
+    organs: tuple[str, ...]
+    probabilities: Array
+    box: Box
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """What one frame shows, judged from that frame alone."""
+
+    label: str = UNKNOWN
+    best_guess: str = ""
+    confidence: float = 0.0
+    neighbors: tuple[Neighbor, ...] = ()
+    in_view: tuple[Sighting, ...] = ()
+    organ_map: OrganMap | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Contact:
+    """How well sound gets into the body."""
+
+    score: float  # 0 to 1
+    balance: float  # -1: only the image's left side is coupled; +1: only its right side
+    confidence: Array = field(compare=False, repr=False)  # (depths, scan lines), 0 to 1
+
+    @property
+    def per_line(self) -> Array:
+        return np.asarray(self.confidence.mean(axis=0))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Everything known about one frame of a stream."""
+
+    status: Status
+    detail: str = ""
+    sector: Box | None = None
+    contact: Contact | None = None
+    spacing_mm: tuple[float, float] | None = None  # of a pixel, along x and y
+    recognition: Recognition = Recognition()
+    steady_label: str = UNKNOWN
+
+    @property
+    def trusted(self) -> bool:
+        return self.status is Status.OK

@@ -1,0 +1,1 @@
+"""Bodies and the B-mode frames that a probe would show on them."""

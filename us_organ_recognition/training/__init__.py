@@ -1,0 +1,1 @@
+"""Fine-tuning and export. The only part that imports TensorFlow."""

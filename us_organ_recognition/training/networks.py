@@ -1,0 +1,112 @@
+"""The Keras networks: an ImageNet backbone under the paper's head or ours."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import keras
+import keras_hub
+from keras import layers, ops
+
+from us_organ_recognition.recognition.evidence import STRONGEST_CELLS
+from us_organ_recognition.results import InputError
+from us_organ_recognition.training.recipes import BACKBONES
+
+_CELL_CHANNELS, _ORGAN_DIMENSIONS, _VIEW_DIMENSIONS = 48, 24, 48
+_LOGIT_SCALE = 9.0
+
+
+def load_backbone(name: str) -> keras.Model:
+    """A backbone by short name, timm name, Keras Hub preset or local folder."""
+    preset = BACKBONES.get(name.lower().replace("-", ""), name)
+    if not Path(preset).is_dir() and "://" not in preset and "." in preset:
+        preset = f"hf://timm/{preset}"
+    try:
+        return keras_hub.models.Backbone.from_preset(preset)
+    except Exception as error:  # each hub client raises its own kinds
+        raise InputError(
+            f"could not get the weights of {preset}: {error}\nDownload its config.json and "
+            "model.safetensors into a folder, and give that folder as --backbone."
+        ) from error
+
+
+def paper_network(backbone: keras.Model, size: int, classes: int) -> keras.Model:
+    """Average pooling and one FC layer."""
+    image = keras.Input((size, size, 1), name="image")
+    colour = (ops.repeat(image, 3, axis=-1) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    features = layers.GlobalAveragePooling2D()(backbone(colour))
+    return keras.Model(image, {"features": features, "logits": layers.Dense(classes)(features)})
+
+
+def mapping_network(backbone: keras.Model, size: int, classes: int) -> keras.Model:
+    """A per-organ map, and features whose first part tells the organ and whose second the view."""
+    image = keras.Input((size, size, 1), name="image")
+    fine, middle, coarse = _pyramid(backbone)(_standardised(image))
+    coarse = _convolution(coarse, 128, 1)
+    context = layers.Concatenate()(
+        [layers.GlobalAveragePooling2D()(coarse), layers.GlobalMaxPooling2D()(coarse)]
+    )
+    whole = layers.Reshape((1, 1, 64))(layers.Dense(64)(context))
+    cells = _doubled(_convolution(coarse, 64, 1) + whole) + _convolution(middle, 64, 1)
+    cells = _doubled(_convolution(cells, _CELL_CHANNELS, 3)) + _convolution(fine, _CELL_CHANNELS, 1)
+    map_logits = layers.Conv2D(classes, 1, bias_initializer=keras.initializers.Constant(-3))(
+        _convolution(cells, 32, 3)
+    )
+
+    seen = ops.sigmoid(map_logits)
+    summary = [layers.Dropout(0.2)(context), ops.max(seen, (1, 2)) * 4, ops.mean(seen, (1, 2)) * 12]
+    organ = layers.UnitNormalization()(layers.Dense(_ORGAN_DIMENSIONS)(ops.concatenate(summary, -1)))
+    centres = layers.Dense(classes + 1, use_bias=False, kernel_constraint="unit_norm")
+    layout = layers.Flatten()(_convolution(coarse, 24, 1))
+    view = layers.UnitNormalization()(
+        layers.Dense(_VIEW_DIMENSIONS)(layers.Concatenate()([layout, context]))
+    )
+    outputs = {
+        "features": layers.Concatenate()([organ, view]),
+        "logits": centres(organ) * _LOGIT_SCALE,
+        "map_logits": map_logits,
+        "cells": cells,
+    }
+    return keras.Model(image, outputs)
+
+
+def view_part(features: keras.KerasTensor) -> keras.KerasTensor:
+    return features[:, _ORGAN_DIMENSIONS:]
+
+
+def presence_logits(map_logits: keras.KerasTensor) -> keras.KerasTensor:
+    """For a batch, and differentiable; see `recognition.evidence.presence_logits`."""
+    batch, _, _, classes = map_logits.shape
+    cells = ops.transpose(ops.reshape(map_logits, (batch, -1, classes)), (0, 2, 1))
+    return ops.mean(ops.top_k(cells, STRONGEST_CELLS)[0], axis=-1)
+
+
+def _standardised(image: keras.KerasTensor) -> keras.KerasTensor:
+    """Zero mean and unit spread inside the sector, so that gain and contrast drop out."""
+    inside = ops.minimum(image, 1.0)
+    area = ops.mean(inside, (1, 2), keepdims=True) + 1e-4
+    centred = (image - ops.mean(image, (1, 2), keepdims=True) / area) * inside
+    spread = ops.sqrt(ops.mean(centred * centred, (1, 2), keepdims=True) / area + 9.0)
+    return ops.concatenate([centred / spread + inside - 1.0] * 3, axis=-1)
+
+
+def _pyramid(backbone: keras.Model) -> keras.Model:
+    """The backbone's features at strides 8, 16 and 32, with its first stages frozen."""
+    if not {"P2", "P3", "P4", "P5"} <= set(getattr(backbone, "pyramid_outputs", ())):
+        raise InputError("this backbone has no feature pyramid; it works with --recipe paper")
+    levels = dict(backbone.pyramid_outputs)
+    # EfficientNet's last stage is a quarter of its weights and adds nothing here.
+    if trimmed := [layer for layer in backbone.layers if layer.name.startswith("block6")]:
+        levels["P5"] = trimmed[-1].output
+    for layer in keras.Model(backbone.input, levels["P2"]).layers:
+        layer.trainable = False
+    return keras.Model(backbone.input, [levels["P3"], levels["P4"], levels["P5"]])
+
+
+def _convolution(x: keras.KerasTensor, channels: int, side: int) -> keras.KerasTensor:
+    x = layers.Conv2D(channels, side, padding="same", use_bias=False)(x)
+    return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(x))
+
+
+def _doubled(x: keras.KerasTensor) -> keras.KerasTensor:
+    return layers.UpSampling2D(2, interpolation="bilinear")(x)
