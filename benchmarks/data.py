@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from us_organ_recognition.imaging.stills import read_picture
+from us_organ_recognition.imaging.readers.pictures import read_picture
 from us_organ_recognition.recognition.dataset import read_folder
 from us_organ_recognition.results import Array
 from us_organ_recognition.training.default_model import split_aul

@@ -63,7 +63,11 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--peer", nargs="*", default=[], help="models of the paper's recipe")
     arguments = parser.parse_args()
-    sets = {"paper/test": folder("paper/test"), "check": folder("check"), "aul fifth": reserved_aul()}
+    sets = {
+        "paper/test": folder("paper/test"),
+        "check": folder("check"),
+        "aul fifth": reserved_aul(),
+    }
     other_anatomy = folder("segmentation/hc18", UNKNOWN)
     for model in [arguments.model, *arguments.peer]:
         recognizer, is_ours = Recognizer(model), model == arguments.model

@@ -24,8 +24,27 @@ class Frame:
     index: int = 0
     seconds: float | None = None  # since the recording began; None for a still picture
     spacing_mm: tuple[float, float] | None = None  # of a pixel, along x and y
-    stamp_ns: int = 0  # with frame_id, the header of a frame that came from a bag
-    frame_id: str = ""
+    header: tuple[int, str] | None = None  # stamp in ns and frame_id, if it came from ROS
+
+    @property
+    def name(self) -> str:
+        """For people; a file name that is not valid text is mended."""
+        is_still = self.seconds is None and not self.index
+        name = self.source if is_still else f"{self.source}, frame {self.index}"
+        return name.encode(errors="replace").decode()
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A file that could not be read or, with an index, one frame of it."""
+
+    source: str
+    reason: str
+    index: int | None = None
+
+    def __str__(self) -> str:
+        frame = "" if self.index is None else f", frame {self.index}"
+        return f"{self.source}{frame}: {self.reason}"
 
 
 def check_size(height: int, width: int) -> None:

@@ -46,10 +46,16 @@ def decode_message(message: Any) -> Array:
     if len(message.data) != height * step:
         raise FrameError(f"{len(message.data)} bytes of data, but height x step is {height * step}")
     strides = step, pixel_bytes, dtype.itemsize
-    image = np.ndarray((height, width, channels), dtype, message.data, strides=strides)
+    image: Array = np.ndarray((height, width, channels), dtype, message.data, strides=strides)
     if encoding in _LUMA_BYTE:
         image = image[:, :, _LUMA_BYTE[encoding]]
     return to_grey(image, rgb=encoding.startswith("rgb"))
+
+
+def header_of(message: Any) -> tuple[int, str]:
+    """A message's stamp in nanoseconds, and its frame_id."""
+    stamp = message.header.stamp
+    return stamp.sec * 10**9 + stamp.nanosec, message.header.frame_id
 
 
 def decode_picture(data: bytes | memoryview) -> Array:

@@ -40,6 +40,10 @@ class Sector:
     def box(self) -> Box:
         return Box(*cv2.boundingRect(np.rint(self.outline).astype(np.int32)))
 
+    def flipped(self, frame_height: int) -> Sector:
+        """The same sector in the frame turned upside down."""
+        return Sector((self.outline * (1, -1) + (0, frame_height - 1)).astype(np.float32))
+
     def mask(self, width: int, height: int) -> Array:
         """255 inside the sector, over its box resized to the given size."""
         box = self.box
@@ -57,7 +61,9 @@ class Sector:
         """Like `crop`, keeping the proportions and never enlarging."""
         box = self.box
         scale = min(1.0, longest_side / max(box.width, box.height))
-        return self.crop(pixels, max(1, round(box.width * scale)), max(1, round(box.height * scale)))
+        return self.crop(
+            pixels, max(1, round(box.width * scale)), max(1, round(box.height * scale))
+        )
 
 
 def resize(pixels: Array, width: int, height: int) -> Array:
@@ -106,7 +112,7 @@ def _black_level(small: Array) -> int:
 
 def _echoes(small: Array, black: int) -> Array:
     """255 where the screen is lit, less banners, text and rulers."""
-    lit = cv2.compare(small, black, cv2.CMP_GT)  # type: ignore[call-overload]
+    lit = cv2.compare(small, black, cv2.CMP_GT)
     if max(small.shape) >= 100:
         lit &= ~(_panels(small, black) | _lettering(small, black))
     lit = cv2.medianBlur(lit, 3)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from us_organ_recognition.imaging.sector import Sector, resize
+from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER
 from us_organ_recognition.recognition.evidence import evidence
 from us_organ_recognition.recognition.model import Model
 from us_organ_recognition.recognition.neighbors import NeighborIndex, vote
-from us_organ_recognition.recognition.network import DEFAULT_PROVIDER, Network, Outputs
+from us_organ_recognition.recognition.network import Network, Outputs
 from us_organ_recognition.results import Array, Box, Neighbor
 
 
@@ -22,7 +23,9 @@ class Guess:
 
 
 class Classifier:
-    def __init__(self, model: Model, k: int | None = None, provider: str = DEFAULT_PROVIDER):
+    def __init__(
+        self, model: Model, k: int | None = None, provider: str = DEFAULT_PROVIDER
+    ) -> None:
         self.model = model
         self.k = k or model.settings.k
         self.network = Network(model.network, provider)

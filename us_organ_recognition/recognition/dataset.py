@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from us_organ_recognition.imaging.stills import PICTURE_SUFFIXES, files_under
+from us_organ_recognition.imaging.readers.pictures import PICTURE_SUFFIXES, files_under
 from us_organ_recognition.recognition.tables import read_table
 from us_organ_recognition.results import InputError
 

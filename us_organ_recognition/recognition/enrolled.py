@@ -76,7 +76,9 @@ class Enrolled:
         weights = np.interp(far, (_ALIKE, _UNLIKE), (1, 0)) * np.exp((far[0] - far) / _RIVALRY)
         matches = []
         for label in dict.fromkeys(entry.label for entry in entries):
-            own = [i for i, entry in enumerate(entries) if entry.label == label and weights[i] > 0.01]
+            own = [
+                i for i, entry in enumerate(entries) if entry.label == label and weights[i] > 0.01
+            ]
             if own:
                 place = self._place(guess.outputs.cells, rows[own], weights[own])
                 matches.append(Match(label, float(weights[own[0]]), place))
@@ -132,5 +134,7 @@ def _fit_locator(cells: Array, box: tuple[float, ...]) -> Array:
     design = _design(cells)
     weighted = design.T * balance
     return np.asarray(
-        np.linalg.solve(weighted @ design + _RIDGE * np.eye(len(weighted)), weighted @ (2 * inside - 1))
+        np.linalg.solve(
+            weighted @ design + _RIDGE * np.eye(len(weighted)), weighted @ (2 * inside - 1)
+        )
     )

@@ -17,7 +17,7 @@ def sigmoid(logits: Array) -> Array:
 
 
 def presence_logits(map_logits: Array) -> Array:
-    """Whether each organ is in view: the mean of its strongest cells, of (rows, columns, organs)."""
+    """The mean of each organ's strongest cells in a map of shape (rows, columns, organs)."""
     cells = map_logits.reshape(-1, map_logits.shape[-1])
     return np.asarray(np.sort(cells, axis=0)[-STRONGEST_CELLS:].mean(axis=0))
 

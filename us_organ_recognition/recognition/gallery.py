@@ -64,10 +64,16 @@ class NewEntry:
     def of(cls, label: str, pixels: Array, sector: Sector, box: Box | None = None) -> NewEntry:
         corners, around = None, sector.box
         if box is not None:
-            left, right = (min(max((x - around.x) / around.width, 0), 1) for x in (box.x, box.x + box.width))
-            top, bottom = (min(max((y - around.y) / around.height, 0), 1) for y in (box.y, box.y + box.height))
+            left, right = (
+                min(max((x - around.x) / around.width, 0), 1) for x in (box.x, box.x + box.width)
+            )
+            top, bottom = (
+                min(max((y - around.y) / around.height, 0), 1) for y in (box.y, box.y + box.height)
+            )
             if right <= left or bottom <= top:
-                raise InputError(f"the box {tuple(box)} is empty or outside the sector {tuple(around)}")
+                raise InputError(
+                    f"the box {tuple(box)} is empty or outside the sector {tuple(around)}"
+                )
             corners = left, top, right, bottom
         return cls(clean_label(label), encode_png(sector.picture(pixels, _CROP_SIDE)), corners)
 
@@ -92,7 +98,10 @@ class Gallery:
                 cursor = database.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?)", row)
                 database.execute("INSERT INTO crops VALUES (?, ?)", (cursor.lastrowid, entry.png))
                 ids.append(int(cursor.lastrowid or 0))
-            if database.execute("SELECT count(DISTINCT label) FROM entries").fetchone()[0] > MAX_LABELS:
+            if (
+                database.execute("SELECT count(DISTINCT label) FROM entries").fetchone()[0]
+                > MAX_LABELS
+            ):
                 raise InputError(f"a gallery holds at most {MAX_LABELS} labels")
             self._own_changes += 1
         return ids
@@ -108,7 +117,10 @@ class Gallery:
     def entries(self) -> list[Entry]:
         with self._transaction() as database:
             rows = database.execute("SELECT id, label, added, box FROM entries ORDER BY id")
-            return [Entry(n, label, added, box and tuple(json.loads(box))) for n, label, added, box in rows]
+            return [
+                Entry(n, label, added, box and tuple(json.loads(box)))
+                for n, label, added, box in rows
+            ]
 
     def crop(self, number: int) -> Array | None:
         """An entry's picture, with 0 outside the sector; None if there is no such entry."""
@@ -155,13 +167,17 @@ class Gallery:
         inode = self.path.stat().st_ino if self.path.exists() else None
         if self._connection is None or inode != self._inode:
             self.close()
-            database = sqlite3.connect(self.path if inode else ":memory:", 30, check_same_thread=False)
+            database = sqlite3.connect(
+                self.path if inode else ":memory:", 30, check_same_thread=False
+            )
             if inode is None:
                 database.executescript(_SCHEMA)
             if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise sqlite3.DatabaseError("it is some other file")
             if (version := database.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-                raise sqlite3.DatabaseError(f"its format is {version}; this release reads {FORMAT_VERSION}")
+                raise sqlite3.DatabaseError(
+                    f"its format is {version}; this release reads {FORMAT_VERSION}"
+                )
             database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
             self._connection, self._inode = database, inode
         return self._connection

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from us_organ_recognition.recognition.evidence import STRONGEST_CELLS
-from us_organ_recognition.results import Array, Box, OrganMap, Sighting
+from us_organ_recognition.results import Array, Box, Sighting
 
 _FINE = 48  # cells per side at which a region is outlined
 
@@ -31,7 +31,9 @@ def locate(organ: str, score: float, probabilities: Array, box: Box) -> Sighting
     x, y = (centroid + 0.5) * scale - 0.5 + box[:2]
     corner = np.floor(stats[patch, :2] * scale).astype(int)
     size = np.ceil((stats[patch, :2] + stats[patch, 2:4]) * scale - 1e-6).astype(int) - corner
-    return Sighting(organ, score, float(x), float(y), Box(*(corner + box[:2]).tolist(), *size.tolist()))
+    return Sighting(
+        organ, score, float(x), float(y), Box(*(corner + box[:2]).tolist(), *size.tolist())
+    )
 
 
 def unlocated(organ: str, score: float, box: Box) -> Sighting:

@@ -89,7 +89,9 @@ class Model:
     def _from_archive(cls, archive: Any) -> Model:
         header = json.loads(archive["header"].tobytes())
         if header["format"] != FORMAT_VERSION:
-            raise ValueError(f"its format is {header['format']}; this release reads {FORMAT_VERSION}")
+            raise ValueError(
+                f"its format is {header['format']}; this release reads {FORMAT_VERSION}"
+            )
         stated = dict(header["settings"])
         stated |= {name: tuple(stated[name]) for name in ("labels", "calibration")}
         model = cls(

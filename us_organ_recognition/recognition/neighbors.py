@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from us_organ_recognition.recognition.defaults import METRICS
 from us_organ_recognition.results import Array, InputError
-
-METRICS = ("euclidean", "cityblock", "canberra", "cosine")
 
 
 class NeighborIndex:

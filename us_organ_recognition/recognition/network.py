@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import onnxruntime
 
+from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER
 from us_organ_recognition.results import Array, InputError
-
-DEFAULT_PROVIDER = "CPUExecutionProvider"
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,9 @@ KEPT_VARIANCE = 0.99
 def min_max(features: Array) -> Array:
     """Scale each vector, along the last axis, to run from 0 to 1."""
     low = features.min(axis=-1, keepdims=True)
-    return np.asarray((features - low) / np.maximum(np.ptp(features, axis=-1, keepdims=True), 1e-12))
+    return np.asarray(
+        (features - low) / np.maximum(np.ptp(features, axis=-1, keepdims=True), 1e-12)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,15 +11,14 @@ import numpy as np
 from us_organ_recognition.imaging.frame import to_grey
 from us_organ_recognition.imaging.sector import Sector, find_sector
 from us_organ_recognition.recognition.classifier import Classifier, Guess
+from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER, MIN_CONFIDENCE
 from us_organ_recognition.recognition.enrolled import Enrolled, Match
 from us_organ_recognition.recognition.evidence import confidence, sigmoid
 from us_organ_recognition.recognition.gallery import Gallery
 from us_organ_recognition.recognition.locating import locate, strength, unlocated
 from us_organ_recognition.recognition.model import Model
-from us_organ_recognition.recognition.network import DEFAULT_PROVIDER
 from us_organ_recognition.results import UNKNOWN, Array, Box, OrganMap, Recognition, Sighting
 
-MIN_CONFIDENCE = 0.6
 _IN_VIEW = 0.5
 _LOCATABLE = 0.1  # the least map strength that places an organ which the label vouches for
 
@@ -39,12 +39,15 @@ class Recognizer:
         self.min_confidence = min_confidence
         self._classifier = Classifier(self.model, k, provider)
         self._enrolled = Enrolled(gallery, self._classifier) if gallery else None
+        self._lock = threading.Lock()
 
     @property
     def organs(self) -> tuple[str, ...]:
         """The model's labels, then the new ones in the gallery as of the latest frame."""
         enrolled = self._enrolled.labels if self._enrolled else ()
-        return tuple(o for o in dict.fromkeys(self.model.settings.labels + enrolled) if o != UNKNOWN)
+        return tuple(
+            o for o in dict.fromkeys(self.model.settings.labels + enrolled) if o != UNKNOWN
+        )
 
     def recognize(self, image: Array, sector: Sector | None = None) -> Recognition:
         """What a grey or BGR picture shows. Without `sector`, it is found in the picture."""
@@ -54,16 +57,19 @@ class Recognizer:
             return Recognition()
         crop, box = self._classifier.input_of(pixels, sector)
         guess = self._classifier.classify(crop)
-        neighbors, matches = list(guess.neighbors), []
+        neighbors, organs = list(guess.neighbors), self.model.settings.labels
+        matches: list[Match] = []
         if self._enrolled:
-            self._enrolled.refresh()
-            nearest, matches = self._enrolled.compare(guess)
+            with self._lock:
+                self._enrolled.refresh()
+                nearest, matches = self._enrolled.compare(guess)
+                organs = self.organs
             neighbors = sorted(nearest + neighbors, key=lambda n: n.distance)[: len(neighbors)]
 
         chances = self._chances(guess, matches)
         best = max(chances, key=lambda organ: chances[organ])
         label = best if chances[best] >= self.min_confidence else UNKNOWN
-        organ_map = self._organ_map(guess, matches, box)
+        organ_map = _organ_map(guess, matches, organs, box)
         in_view = () if label == UNKNOWN else _sightings(organ_map, best, chances[best], box)
         return Recognition(label, best, chances[best], tuple(neighbors), in_view, organ_map)
 
@@ -78,27 +84,29 @@ class Recognizer:
                 chances[match.label] = chances.get(match.label, 0) + trust * match.weight / total
         return chances
 
-    def _organ_map(self, guess: Guess, matches: Sequence[Match], box: Box) -> OrganMap | None:
-        if guess.outputs.map_logits is None:
-            return None
-        organs = self.organs
-        own = sigmoid(guess.outputs.map_logits).transpose(2, 0, 1)
-        maps = np.zeros((len(organs), *own.shape[1:]), np.float32)
-        maps[: len(own)] = own
-        placed = [
-            (organs.index(match.label), match.weight, match.probabilities)
-            for match in matches
-            if match.probabilities is not None and match.label != UNKNOWN
-        ]
-        for row, weight, probabilities in placed:
-            # What the user boxed is no other organ, and this organ is nowhere else.
-            claimed = (maps * probabilities).sum(axis=(1, 2)) / (maps.sum(axis=(1, 2)) + 1e-6)
-            maps *= 1 - weight * np.maximum(probabilities, (claimed > 0.5)[:, None, None])
-            maps[row] *= 1 - weight
-        for row, weight, probabilities in placed:
-            agreed = own[row] * probabilities if row < len(own) else 0
-            maps[row] = np.maximum(maps[row], np.maximum(weight * probabilities, agreed))
-        return OrganMap(organs, maps, box)
+
+def _organ_map(
+    guess: Guess, matches: Sequence[Match], organs: tuple[str, ...], box: Box
+) -> OrganMap | None:
+    if guess.outputs.map_logits is None:
+        return None
+    own = sigmoid(guess.outputs.map_logits).transpose(2, 0, 1)
+    maps = np.zeros((len(organs), *own.shape[1:]), np.float32)
+    maps[: len(own)] = own
+    placed = [
+        (organs.index(match.label), match.weight, match.probabilities)
+        for match in matches
+        if match.probabilities is not None and match.label != UNKNOWN
+    ]
+    for row, weight, probabilities in placed:
+        # What the user boxed is no other organ, and this organ is nowhere else.
+        claimed = (maps * probabilities).sum(axis=(1, 2)) / (maps.sum(axis=(1, 2)) + 1e-6)
+        maps *= 1 - weight * np.maximum(probabilities, (claimed > 0.5)[:, None, None])
+        maps[row] *= 1 - weight
+    for row, weight, probabilities in placed:
+        agreed = own[row] * probabilities if row < len(own) else 0
+        maps[row] = np.maximum(maps[row], np.maximum(weight * probabilities, agreed))
+    return OrganMap(organs, maps, box)
 
 
 def _sightings(

@@ -22,7 +22,9 @@ def read_table(path: Path, required: Collection[str]) -> list[tuple[str, dict[st
                 names = [_SYNONYMS.get(name, name) for name in (c.strip().lower() for c in cells)]
                 if set(required) <= set(names):
                     rows = [(f"{path}, line {reader.line_num}", cells) for cells in reader]
-                    return [(at, _named(at, names, row)) for at, row in rows if "".join(row).strip()]
+                    return [
+                        (at, _named(at, names, row)) for at, row in rows if "".join(row).strip()
+                    ]
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
     except csv.Error as error:

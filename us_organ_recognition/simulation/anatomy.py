@@ -41,7 +41,7 @@ class Anatomy:
     def load(cls, path: Path | str, seed: int = 0) -> Anatomy:
         """The body in a NIfTI volume of TotalSegmentator ids. The seed varies wall and vessels."""
         try:
-            volume: Any = nibabel.squeeze_image(nibabel.load(path))  # type: ignore[no-untyped-call]
+            volume: Any = nibabel.squeeze_image(nibabel.load(path))
             if len(volume.shape) != 3 or np.prod(volume.shape) > _MAX_VOXELS:
                 raise ValueError(f"expected 3 axes and at most {_MAX_VOXELS} voxels")
             labels = np.asanyarray(volume.dataobj)
@@ -62,7 +62,7 @@ class Anatomy:
         margin = np.array([_MARGIN_MM, _MARGIN_MM, 4.0])
         origin = filled.min(axis=0) - margin
         shape = np.ceil((filled.max(axis=0) + margin - origin) / VOXEL_MM).astype(int)
-        grid_to_world = nibabel.affines.from_matvec(np.eye(3) * VOXEL_MM, origin)  # type: ignore[no-untyped-call]
+        grid_to_world = nibabel.affines.from_matvec(np.eye(3) * VOXEL_MM, origin)
         grid = ndimage.affine_transform(
             tissues, np.linalg.inv(affine) @ grid_to_world, output_shape=tuple(shape), order=0
         )

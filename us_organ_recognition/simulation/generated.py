@@ -150,7 +150,7 @@ def _paint_upper_organs(trunk: _Trunk) -> None:
     neck = trunk.near(lift + (48, 22, 104), 7)
     fundus = trunk.near(lift + (76, 62, 68), 11)
     path = [neck, trunk.near((neck + fundus) / 2, 5), fundus]
-    radii = np.array([6, 13, 14]) * rng.uniform(0.75, 1.3)
+    radii = np.array([6, 13, 14]) * rng.uniform(0.75, 1.45)
     trunk.tube(Tissue.FAT, path, radii + 1.8)
     trunk.tube(Tissue.BILE, path, radii)
 
@@ -167,7 +167,9 @@ def _paint_pelvis(trunk: _Trunk) -> None:
     rng = trunk.rng
     radii = np.array([42, 36, 38]) * rng.uniform(0.65, 1.25) * rng.uniform(0.85, 1.15, 3)
     centre = trunk.near((0, 70 - radii[1], -172 + radii[2]), 5)
-    trunk.blob(Tissue.URINE, centre, radii, (rng.uniform(-30, 5), 0, 0), None, rng.uniform(2, 3.4), 3)
+    trunk.blob(
+        Tissue.URINE, centre, radii, (rng.uniform(-30, 5), 0, 0), None, rng.uniform(2, 3.4), 3
+    )
     gland = np.array([22, 17, 24]) * rng.uniform(0.8, 1.4)  # prostate or uterus
     behind = centre - (0, radii[1] + 0.6 * gland[1], rng.uniform(0, 25))
     trunk.blob(Tissue.GLAND, behind, gland, rim=2)

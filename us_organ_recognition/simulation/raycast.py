@@ -17,7 +17,9 @@ NOISE_SIDE = 64
 
 @njit(cache=True, fastmath=True, inline="always")
 def _corner_weight(corner: int, u: float, v: float, w: float) -> float:
-    return (u if corner & 4 else 1 - u) * (v if corner & 2 else 1 - v) * (w if corner & 1 else 1 - w)
+    return (
+        (u if corner & 4 else 1 - u) * (v if corner & 2 else 1 - v) * (w if corner & 1 else 1 - w)
+    )
 
 
 @njit(cache=True, fastmath=True, inline="always")
@@ -114,9 +116,7 @@ def cast_rays(
             rigid = grid[i, j, k] == _BONE or grid[i, j, k] == _CARTILAGE or under < wall_mm
             if not rigid:
                 z += breath[k]
-            wobble = _noise(noise, x * 0.16, y * 0.16, z * 0.16)
-            tissue = _tissue(
-                grid, x * per_voxel, y * per_voxel, z * per_voxel, votes)
+            tissue = _tissue(grid, x * per_voxel, y * per_voxel, z * per_voxel, votes)
             if tissue == _FAT and under < wall_mm:
                 tissue = _WALL
             elif not rigid and (
@@ -125,7 +125,10 @@ def cast_rays(
                 tissue = _FAT
             tissues[line, sample] = tissue
             below_skin[line, sample] = under
-            mottling[line, sample] = 0.7 * wobble + 0.7 * _noise(noise, y * 0.55, z * 0.55, x * 0.55)
+            coarse = _noise(noise, x * 0.16, y * 0.16, z * 0.16)
+            mottling[line, sample] = 0.7 * coarse + 0.7 * _noise(
+                noise, y * 0.55, z * 0.55, x * 0.55
+            )
             # Fibres and fascia run along the skin: slow across it, quick with depth.
             layered = under * (0.9 if tissue == _WALL else 0.22)
             slow = 0.07 if tissue == _WALL else 0.13

@@ -39,9 +39,9 @@ class Renderer:
         self.anatomy, self.scanner = anatomy, scanner
         self._rng = rng = np.random.default_rng(seed)
         self._ranges = np.linspace(0, scanner.depth_mm, SAMPLES, dtype=np.float32)
-        self._echo_db = (acoustics.ECHO_DB + rng.normal(0, 1.2, len(Tissue))) * scanner.contrast
-        self._echo_db = self._echo_db.astype(np.float32)
+        self._tissue = acoustics.Acoustics.varied(rng, scanner.contrast)
         self._fat_share = rng.uniform(0.3, 0.6)
+        self._veil = float(rng.uniform(0, 6) * 10 ** (scanner.clutter_db / 20))
         self._ring_mm = rng.uniform(1.8, 4.0)
         uneven = smooth_noise((LINES, SAMPLES), 45, rng) * 1.6  # sliders, gel, element wear
         edges = rng.uniform(2, 10) * np.linspace(-1, 1, LINES)[:, None] ** 4
@@ -54,10 +54,18 @@ class Renderer:
         plane = pose[:3, [0, 2]].T
         inhaled = np.sin(np.pi * seconds / _BREATH_SECONDS) ** 2
         tissues, below_skin, mottling, sheets, speckle, coupling = cast_rays(
-            anatomy.tissues, anatomy.depth, SKIN_STEP, VOXEL_MM, anatomy.wall_mm,
-            starts @ plane + pose[:3, 3] - anatomy.origin, directions @ plane,
-            anatomy.nearest_skin(pose[:3, 3])[1], self._ranges, self._breath_mm * inhaled, *_textures(),
-        )  # fmt: skip
+            anatomy.tissues,
+            anatomy.depth,
+            SKIN_STEP,
+            VOXEL_MM,
+            anatomy.wall_mm,
+            starts @ plane + pose[:3, 3] - anatomy.origin,
+            directions @ plane,
+            anatomy.nearest_skin(pose[:3, 3])[1],
+            self._ranges,
+            self._breath_mm * inhaled,
+            *_textures(),
+        )
         arriving_db = self._arriving_db(tissues, coupling)
         echo = self._echo(tissues, below_skin, mottling, sheets)
         lines = self._display(echo, arriving_db, tissues, speckle, coupling)
@@ -68,7 +76,7 @@ class Renderer:
 
     def _arriving_db(self, tissues: Array, coupling: Array) -> Array:
         """Round-trip loss less the scanner's depth gain: shadows, and enhancement behind fluid."""
-        loss = acoustics.LOSS_DB_PER_CM[tissues] - np.float32(self.scanner.tgc_db_per_cm)
+        loss = self._tissue.loss_db_per_cm[tissues] - np.float32(self.scanner.tgc_db_per_cm)
         level = np.cumsum(loss, axis=1) * (-self._ranges[1] / 10)
         passing = np.exp(level.clip(-60, 9) * _NEPERS_PER_DB) * coupling[:, None]
         # A beam is wider than a scan line, so shadows have soft edges.
@@ -78,8 +86,8 @@ class Renderer:
         """How strongly each sample reflects, as an amplitude; liver is 1."""
         thin = np.exp(-14 * sheets**2)
         facing = np.abs(cv2.Sobel(sheets, cv2.CV_32F, 1, 0)) / np.float32(self._ranges[1])
-        level = self._echo_db[tissues] + acoustics.MOTTLING_DB[tissues] * mottling
-        level += acoustics.SHEETS_DB[tissues] * (thin * facing.clip(0, 1.4) - 0.25)
+        level = self._tissue.echo_db[tissues] + self._tissue.mottling_db[tissues] * mottling
+        level += self._tissue.sheets_db[tissues] * (thin * facing.clip(0, 1.4) - 0.25)
         layer = below_skin / np.float32(self.anatomy.wall_mm) + 0.03 * mottling
         fat = self._fat_share
         wall = np.interp(
@@ -89,7 +97,7 @@ class Renderer:
         )
         level += (tissues == Tissue.WALL) * (wall.astype(np.float32) + 4.5 * sheets + 4 * thin)
         # Interfaces are brightest where they face the beam.
-        impedance = _blur(acoustics.IMPEDANCE[tissues], 1.9, 1.1)
+        impedance = _blur(self._tissue.impedance[tissues], 1.9, 1.1)
         along = np.abs(cv2.Sobel(impedance, cv2.CV_32F, 1, 0, scale=0.25))
         across = np.abs(cv2.Sobel(impedance, cv2.CV_32F, 0, 1, scale=0.2))
         interfaces = 8 * along * along / (along + across + 1e-3) * (1 + 0.2 * mottling).clip(0.2)
@@ -109,6 +117,8 @@ class Renderer:
         # Past the focus the beam widens, and side lobes fill small dark spaces.
         echo += (_blur(echo, 3.2, 1.4) - echo) * (0.2 + ranges / 220).clip(0, 0.9)
         clutter = cv2.blur(echo, (25, 21)) * np.float32(10 ** (scanner.clutter_db / 20))
+        # The wall's echoes bounce once more, and veil the fluid just under it.
+        clutter += self._veil * np.exp(-ranges / 45) * coupling[:, None]
         echo = np.sqrt(echo**2 + _blur(rattle, 3, 1) ** 2 + clutter**2)
         # The lens rings where it touches air.
         rings = np.cos(np.pi * ranges / self._ring_mm) ** 8 * 5 * np.exp(-ranges / 5)
@@ -131,7 +141,7 @@ def _blur(lines: Array, across: float, along: float) -> Array:
 
 
 def _breath_profile(anatomy: Anatomy) -> Array:
-    """How much of the diaphragm's travel reaches each slice: all at the liver, none in the pelvis."""
+    """The share of the diaphragm's travel in each slice: all at the liver, none in the pelvis."""
     heights = np.arange(anatomy.tissues.shape[2]) * VOXEL_MM
     has_liver = (anatomy.tissues[::8, ::8] == Tissue.LIVER).any(axis=(0, 1))
     liver = heights[has_liver].mean() if has_liver.any() else heights[-1]

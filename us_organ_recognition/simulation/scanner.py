@@ -49,12 +49,12 @@ class Scanner:
             gain_db=uniform(-5, 5),
             dynamic_range_db=uniform(48, 72),
             gamma=uniform(1.1, 1.8),
-            tgc_db_per_cm=uniform(2.7, 3.8),
+            tgc_db_per_cm=uniform(2.3, 3.8),
             noise_db=uniform(-42, -26),
-            clutter_db=uniform(-30, -17),
+            clutter_db=uniform(-30, -14),
             grain=uniform(0.7, 1.5),
             smoothing=uniform(0.0, 0.9),
-            contrast=uniform(0.8, 1.25),
+            contrast=uniform(0.65, 1.25),
         )
 
     @cached_property

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from us_organ_recognition.results import ORGANS
+from us_organ_recognition.results import ORGANS, Array
 
 
 class Tissue(IntEnum):
@@ -57,9 +58,27 @@ _ACOUSTICS = {
     Tissue.GAS: (15, 4.0, 0, 26, -2.0),
     Tissue.GLAND: (0, 2.0, 0, 3.8, 0.6),
 }
-ECHO_DB, MOTTLING_DB, SHEETS_DB, LOSS_DB_PER_CM, IMPEDANCE = np.array(
-    [_ACOUSTICS[tissue] for tissue in Tissue], np.float32
-).T.copy()
+
+
+class Acoustics(NamedTuple):
+    """Each field has one value per Tissue."""
+
+    echo_db: Array
+    mottling_db: Array
+    sheets_db: Array
+    loss_db_per_cm: Array
+    impedance: Array
+
+    @classmethod
+    def varied(cls, rng: np.random.Generator, contrast: float) -> Acoustics:
+        """One patient's tissues. One liver in three is coarse, as with fibrosis."""
+        table = np.array([_ACOUSTICS[tissue] for tissue in Tissue]).T
+        table[0] = (table[0] + rng.normal(0, 1.6, len(Tissue))) * contrast
+        table[1:] *= np.exp(rng.normal(0, [[0.25], [0.3], [0.1], [0.15]], table[1:].shape))
+        if rng.random() < 1 / 3:
+            table[1:3, Tissue.LIVER] = rng.uniform((1.2, 0), (3.5, 8))
+        return cls(*table.astype(np.float32))
+
 
 _PARTS = {
     "bladder": [Tissue.URINE],

@@ -45,7 +45,7 @@ def reframed(
         size = len(picture)
         rim = round(size / (_GRID - 2))
         dense = cv2.resize(grid * size - 0.5, (size + 2 * rim,) * 2)[rim:-rim, rim:-rim]
-        warped = cv2.remap(picture, dense, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        warped = cv2.remap(picture, dense, None, cv2.INTER_LINEAR)
         return np.asarray(warped & inside.mask(size, size))
 
     inside = Sector((outline - low) / span * 1000)
@@ -64,12 +64,30 @@ def _random_fan(boldness: float, rng: np.random.Generator) -> Array:
     face, behind = rng.uniform(0.07, 0.22), rng.uniform(0.15, 0.5)
     angles = np.linspace(1, -1, 9) * np.arctan(face / behind).clip(0.6 - 0.25 * boldness, 0.8)
     arc = np.column_stack([np.sin(angles), np.cos(angles)]) * (reach + behind) + (middle, -behind)
-    return cv2.convexHull(np.float32([(middle - face, 0), (middle + face, 0), *arc]))[:, 0]  # type: ignore[arg-type]
+    return cv2.convexHull(np.array([(middle - face, 0), (middle + face, 0), *arc], np.float32))[
+        :, 0
+    ]
 
 
 def _share_inside(region: Array, polygon: Array) -> float:
     mask = cv2.fillConvexPoly(np.zeros_like(region), (polygon * REGION_SIZE).astype(np.int32), (1,))
     return float((region * mask).sum() / region.sum())
+
+
+def under_wall_of(donor: Array, crop: Array, depth: float) -> Array:
+    """The crop under a real abdominal wall, down to that share of its height."""
+    rows = int(depth * len(crop)) + 4
+    own, lent = crop[:rows].astype(np.float32), donor[:rows].astype(np.float32)
+    both = (own > 0) & (lent > 0)
+    if not both.any():
+        return crop
+    share = (
+        cv2.blur(both.astype(np.float32), (7, 1))
+        * both
+        * np.linspace(2.5, 0, rows).clip(0, 1)[:, None]
+    )
+    blended = own + share * (lent * own[both].mean() / lent[both].mean() - own)
+    return np.vstack([blended.clip(0, 255).astype(np.uint8), crop[rows:]])
 
 
 def restyled(crop: Array, donor: Array, size: int, rng: np.random.Generator) -> Array:
@@ -88,10 +106,13 @@ def restyled(crop: Array, donor: Array, size: int, rng: np.random.Generator) -> 
 
     detail = grey - cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.7, 2.0))
     grey += detail * rng.uniform(-0.8, 0.8)
+    if rng.random() < 0.3:  # coarse tissue, or a scanner that sharpens it
+        grey += (grey - cv2.blur(grey, (size // 12,) * 2)) * rng.uniform(0, 1.2)
+        grey *= 1 + field(int(size * rng.uniform(0.3, 0.5)), size // 5, rng.uniform(0, 0.12))
     if rng.random() < 0.35:  # the haze of a cheap probe or a heavy patient
         haze = cv2.blur(grey, (size // 4, size // 6))
         grey += (haze - grey) * rng.uniform(0.1, 0.45)
-    grey *= np.exp(field(4, 1, 0.2) + field(3, 3, 0.12))
+    grey *= np.exp(field(4, 1, 0.24) + field(3, 3, 0.14))
     if rng.random() < 0.25:
         grey *= _shadow(size, rng)
     if rng.random() < 0.6:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from us_organ_recognition.results import UNKNOWN, Array
-from us_organ_recognition.training.augmentation import reframed, restyled
+from us_organ_recognition.training.augmentation import reframed, restyled, under_wall_of
 from us_organ_recognition.training.examples import REGION_SIZE, Example
 from us_organ_recognition.training.synthetic import SIMULATED
 
@@ -31,7 +31,9 @@ def sampling_weights(examples: Sequence[Example]) -> Array:
 
 
 class Batches:
-    def __init__(self, examples: Sequence[Example], labels: Sequence[str], size: int, seed: int):
+    def __init__(
+        self, examples: Sequence[Example], labels: Sequence[str], size: int, seed: int
+    ) -> None:
         self._examples, self._labels, self._size = examples, labels, size
         self._weights = sampling_weights(examples)
         self._donors = [e.crop for e in examples if e.source != SIMULATED and e.organs]
@@ -45,6 +47,10 @@ class Batches:
         """One augmented crop of an example, and its regions."""
         crop, regions = reframed(example, mirror, self._rng)
         donor = self._donors[self._rng.integers(len(self._donors))]
+        depth = self._rng.uniform(0.1, 0.2)
+        has_room = not any(r[: int(depth * REGION_SIZE)].max() > 192 for r in regions.values())
+        if regions and has_room and self._rng.random() < 0.5:
+            crop = under_wall_of(donor, crop, depth)
         return restyled(crop, donor, self._size, self._rng), regions
 
     def __next__(self) -> dict[str, Array]:
@@ -80,6 +86,8 @@ class Batches:
                 if self._labels[column] not in regions:
                     weight[..., column][regions[organ] > 192] = 0.3
         cells = (self._size // MAP_STRIDE,) * 2
-        truth, weight = (cv2.resize(a, cells, interpolation=cv2.INTER_AREA) for a in (truth, weight))
+        truth, weight = (
+            cv2.resize(a, cells, interpolation=cv2.INTER_AREA) for a in (truth, weight)
+        )
         right = np.isin([*self._labels, UNKNOWN], example.labels)
         return {"right": right, "presence": presence, "map": truth, "map_weight": weight}

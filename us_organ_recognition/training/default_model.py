@@ -11,6 +11,7 @@ from us_organ_recognition.training.recipes import RECIPES
 
 RECIPE = replace(RECIPES["robust"], epochs=45, simulated=9000)
 _OTHER_ANATOMY = ("nerve", "segmentation/busbra", "segmentation/psfhs", "segmentation/fetal_mri")
+_NO_KIDNEY = ("Normal_30", "Normal_33", "Normal_42")  # model-labelled: these show liver
 
 
 def split_aul(data: Path) -> tuple[list[LabelledPicture], list[LabelledPicture]]:
@@ -22,7 +23,11 @@ def split_aul(data: Path) -> tuple[list[LabelledPicture], list[LabelledPicture]]
 
 def training_pictures(data: Path) -> list[LabelledPicture]:
     pictures = read_folder(data / "paper/train") + split_aul(data)[0] + read_folder(data / "kidney")
-    pictures += read_folder(data / "kidney/unboxed", label="kidney")
+    pictures += [
+        replace(picture, source="kidney", id=f"kidney/{picture.id}")
+        for picture in read_folder(data / "kidney/unboxed", label="kidney")
+        if picture.path.stem not in _NO_KIDNEY
+    ]
     for folder in _OTHER_ANATOMY:
         pictures += read_folder(data / folder, label=UNKNOWN)
     return pictures

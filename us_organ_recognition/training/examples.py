@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from us_organ_recognition.imaging.readers.pictures import read_picture
 from us_organ_recognition.imaging.sector import Sector, find_sector, resize
-from us_organ_recognition.imaging.stills import read_picture
 from us_organ_recognition.recognition.dataset import LabelledPicture
 from us_organ_recognition.results import UNKNOWN, Array, InputError
 
@@ -18,7 +18,7 @@ REGION_SIZE = 64
 
 # The share of the sector at which an organ becomes what the frame is about.
 _PROMINENT_SHARE = {
-    "gallbladder": 0.012, "bladder": 0.02, "kidney": 0.05, "spleen": 0.08, "liver": 0.25,
+    "gallbladder": 0.03, "bladder": 0.025, "kidney": 0.06, "spleen": 0.09, "liver": 0.22,
     "bowel": 0.4,
 }  # fmt: skip
 # Organs that are often in view, unmarked, beside a labelled one.
@@ -103,7 +103,9 @@ def example_of(
         return {organ: region for organ, region in small.items() if (region > 192).any()}
 
     outlined, boxed = cropped(outlined), cropped(boxed)
-    shares = {o: (r > 192).sum() / (inside > 0).sum() for o, r in (boxed | outlined).items()}
+    # A sonographer puts what the frame is about on the middle line.
+    attention = (inside > 0) * np.exp(-((np.linspace(-1, 1, REGION_SIZE) / 0.45) ** 2))
+    shares = {o: attention[r > 192].sum() / attention.sum() for o, r in (boxed | outlined).items()}
     return Example(
         id, source, group, sector.crop(pixels, CROP_SIZE, CROP_SIZE),
         tuple(labels) or _labels_by_prominence(shares), outlined, boxed, frozenset(unmarked or ()),

@@ -41,7 +41,9 @@ def fit_paper(
         batches = []
         for rows in np.array_split(order, max(1, len(order) // _PAPER_BATCH)):
             chosen = [training[row] for row in rows[:_PAPER_BATCH]]
-            batches.append(_plain([shifted_as_in_paper(e.crop, rng) for e in chosen], chosen, labels))
+            batches.append(
+                _plain([shifted_as_in_paper(e.crop, rng) for e in chosen], chosen, labels)
+            )
         row = _epoch(step, iter(batches), len(batches)) | _validate(network, validation, labels)
         stalled = 0 if row["validation_loss"] < best - 1e-4 else stalled + 1
         best = min(best, row["validation_loss"])
@@ -90,7 +92,7 @@ def _step(
         return loss, _accuracy(outputs, batch)
 
     optimizer.build(network.trainable_weights)
-    return tf.function(step)  # type: ignore[no-any-return]
+    return tf.function(step)
 
 
 def _epoch(
@@ -156,5 +158,7 @@ def _view_loss(outputs: Tensors) -> tf.Tensor:
     """A second look at an example must be nearer to the first than to any other example."""
     views = view_part(outputs["features"])
     similarity = ops.matmul(views[DISTINCT:], ops.transpose(views[:DISTINCT])) / 0.15
-    matches = ops.sparse_categorical_crossentropy(ops.arange(REPEATED), similarity, from_logits=True)
+    matches = ops.sparse_categorical_crossentropy(
+        ops.arange(REPEATED), similarity, from_logits=True
+    )
     return 0.3 * ops.mean(matches)

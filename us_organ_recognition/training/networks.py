@@ -6,6 +6,8 @@ from pathlib import Path
 
 import keras
 import keras_hub
+import numpy as np
+import tensorflow as tf
 from keras import layers, ops
 
 from us_organ_recognition.recognition.evidence import STRONGEST_CELLS
@@ -14,6 +16,9 @@ from us_organ_recognition.training.recipes import BACKBONES
 
 _CELL_CHANNELS, _ORGAN_DIMENSIONS, _VIEW_DIMENSIONS = 48, 24, 48
 _LOGIT_SCALE = 9.0
+_IMAGENET_MEAN, _IMAGENET_SPREAD = np.array(
+    [(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32
+)
 
 
 def load_backbone(name: str) -> keras.Model:
@@ -33,7 +38,7 @@ def load_backbone(name: str) -> keras.Model:
 def paper_network(backbone: keras.Model, size: int, classes: int) -> keras.Model:
     """Average pooling and one FC layer."""
     image = keras.Input((size, size, 1), name="image")
-    colour = (ops.repeat(image, 3, axis=-1) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    colour = (ops.repeat(image, 3, axis=-1) / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD
     features = layers.GlobalAveragePooling2D()(backbone(colour))
     return keras.Model(image, {"features": features, "logits": layers.Dense(classes)(features)})
 
@@ -41,7 +46,7 @@ def paper_network(backbone: keras.Model, size: int, classes: int) -> keras.Model
 def mapping_network(backbone: keras.Model, size: int, classes: int) -> keras.Model:
     """A per-organ map, and features whose first part tells the organ and whose second the view."""
     image = keras.Input((size, size, 1), name="image")
-    fine, middle, coarse = _pyramid(backbone)(_standardised(image))
+    fine, middle, coarse = _pyramid(backbone, _standardised(image))
     coarse = _convolution(coarse, 128, 1)
     context = layers.Concatenate()(
         [layers.GlobalAveragePooling2D()(coarse), layers.GlobalMaxPooling2D()(coarse)]
@@ -55,7 +60,9 @@ def mapping_network(backbone: keras.Model, size: int, classes: int) -> keras.Mod
 
     seen = ops.sigmoid(map_logits)
     summary = [layers.Dropout(0.2)(context), ops.max(seen, (1, 2)) * 4, ops.mean(seen, (1, 2)) * 12]
-    organ = layers.UnitNormalization()(layers.Dense(_ORGAN_DIMENSIONS)(ops.concatenate(summary, -1)))
+    organ = layers.UnitNormalization()(
+        layers.Dense(_ORGAN_DIMENSIONS)(ops.concatenate(summary, -1))
+    )
     centres = layers.Dense(classes + 1, use_bias=False, kernel_constraint="unit_norm")
     layout = layers.Flatten()(_convolution(coarse, 24, 1))
     view = layers.UnitNormalization()(
@@ -90,7 +97,7 @@ def _standardised(image: keras.KerasTensor) -> keras.KerasTensor:
     return ops.concatenate([centred / spread + inside - 1.0] * 3, axis=-1)
 
 
-def _pyramid(backbone: keras.Model) -> keras.Model:
+def _pyramid(backbone: keras.Model, image: keras.KerasTensor) -> list[keras.KerasTensor]:
     """The backbone's features at strides 8, 16 and 32, with its first stages frozen."""
     if not {"P2", "P3", "P4", "P5"} <= set(getattr(backbone, "pyramid_outputs", ())):
         raise InputError("this backbone has no feature pyramid; it works with --recipe paper")
@@ -98,9 +105,23 @@ def _pyramid(backbone: keras.Model) -> keras.Model:
     # EfficientNet's last stage is a quarter of its weights and adds nothing here.
     if trimmed := [layer for layer in backbone.layers if layer.name.startswith("block6")]:
         levels["P5"] = trimmed[-1].output
-    for layer in keras.Model(backbone.input, levels["P2"]).layers:
-        layer.trainable = False
-    return keras.Model(backbone.input, [levels["P3"], levels["P4"], levels["P5"]])
+    early = keras.Model(backbone.input, levels["P2"])
+    early.trainable = False
+    late = keras.Model(levels["P2"], [levels["P3"], levels["P4"], levels["P5"]])
+    return late(_MixedStyle()(early(image)))
+
+
+class _MixedStyle(layers.Layer):
+    """In training, lend frames some of each other's texture statistics, which mark the scanner."""
+
+    def call(self, x: keras.KerasTensor, training: bool = False) -> keras.KerasTensor:
+        if not training:
+            return x
+        mean = ops.mean(x, (1, 2), keepdims=True)
+        spread = ops.sqrt(ops.var(x, (1, 2), keepdims=True) + 1e-5)
+        lent = ops.relu(tf.random.uniform((x.shape[0], 1, 1, 1), -0.7, 1.0))
+        gain = 1 + lent * (ops.roll(spread, 1, 0) / spread - 1)
+        return x * gain + (mean * (1 - gain) + lent * (ops.roll(mean, 1, 0) - mean))
 
 
 def _convolution(x: keras.KerasTensor, channels: int, side: int) -> keras.KerasTensor:

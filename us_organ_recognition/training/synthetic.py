@@ -21,8 +21,8 @@ from us_organ_recognition.training.examples import Example, example_of
 SIMULATED = "simulated"
 # Seeds below this are left for evaluation.
 FIRST_TRAINING_SEED = 1_000_000
-_FRAMES_PER_BODY = 72
-_AIMS = (*ORGANS, "spleen", "kidney", UNKNOWN)
+_FRAMES_PER_BODY = 80
+_AIMS = (*ORGANS, "spleen", "liver", "gallbladder", UNKNOWN)
 
 
 def simulated_examples(count: int, volumes: Sequence[Path], seed: int) -> list[Example]:
@@ -81,11 +81,13 @@ def pattern_examples(count: int, seed: int) -> list[Example]:
 
 def pattern(rng: np.random.Generator, size: int = 192) -> Array:
     """Noise, stripes, a test card or a heap of shapes with the statistics of a photograph."""
-    kind = rng.choice((_noise, _stripes, _tiles, _shapes, _shapes))
+    kind = (_noise, _stripes, _tiles, _shapes, _shapes)[rng.integers(5)]
     picture = kind(rng, size).astype(np.float32)
     picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.2, 1.6))
     low = rng.uniform(0, 70)
-    picture = low + (picture - picture.min()) / (np.ptp(picture) + 1e-6) * rng.uniform(60, 255 - low)
+    picture = low + (picture - picture.min()) / (np.ptp(picture) + 1e-6) * rng.uniform(
+        60, 255 - low
+    )
     return np.asarray(picture, np.uint8)
 
 

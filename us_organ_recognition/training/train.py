@@ -30,7 +30,7 @@ _MAX_PATTERNS = 600
 def train(
     pictures: Sequence[LabelledPicture], recipe: Recipe, out: Path, volumes: Sequence[Path] = ()
 ) -> Model:
-    """Write a model to `out`. After each epoch, its curves and Keras weights are saved beside it."""
+    """Write a model to `out`, and after each epoch its curves and Keras weights beside it."""
     is_paper = recipe.name == "paper"
     keras.utils.set_random_seed(recipe.seed)
     backbone = load_backbone(recipe.backbone)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+import cv2
 from natsort import natsorted, ns
 
-from us_organ_recognition.imaging.frame import FrameError
+from us_organ_recognition.imaging.frame import Frame, FrameError, to_grey
 from us_organ_recognition.imaging.pixels import decode_picture
 from us_organ_recognition.results import Array, InputError
 
@@ -19,6 +20,17 @@ def read_picture(path: Path) -> Array:
         return decode_picture(path.read_bytes())
     except (OSError, FrameError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_pages(path: Path) -> Iterator[Frame]:
+    """A picture file's frame; a TIFF may hold several."""
+    yield Frame(decode_picture(path.read_bytes()), str(path))
+    if path.suffix.lower() in (".tif", ".tiff"):
+        for index in range(1, cv2.imcount(str(path))):
+            flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+            yield Frame(
+                to_grey(cv2.imreadmulti(str(path), index, 1, flags=flags)[1][0]), str(path), index
+            )
 
 
 def files_under(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:

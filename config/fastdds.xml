@@ -1,0 +1,27 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Fast DDS's default 512 KB of shared memory is smaller than one frame, so frames are lost or
+     late. The publisher's setting is the one that counts. 8 MB still lets several nodes fit in
+     Docker's default /dev/shm. UDP serves other hosts. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>frames_shm</transport_id>
+      <type>SHM</type>
+      <segment_size>8388608</segment_size>
+    </transport_descriptor>
+    <transport_descriptor>
+      <transport_id>frames_udp</transport_id>
+      <type>UDPv4</type>
+      <maxInitialPeersRange>32</maxInitialPeersRange>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="frames" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>frames_shm</transport_id>
+        <transport_id>frames_udp</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+</profiles>

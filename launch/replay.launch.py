@@ -1,0 +1,40 @@
+"""A recording played through perception_node. Takes perception.launch.py's arguments too."""
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration, ThisLaunchFileDir
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+TYPES = {"path": str, "topic": str, "rate": float, "loop": bool}
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("path", description="Picture, video, DICOM file, bag or folder"),
+            DeclareLaunchArgument("topic", default_value="", description="Image topic in the bag"),
+            DeclareLaunchArgument(
+                "rate", default_value="0", description="Frames per second; 0: as recorded"
+            ),
+            DeclareLaunchArgument("loop", default_value="false", description="Repeat without end"),
+            IncludeLaunchDescription(
+                PythonLaunchDescriptionSource([ThisLaunchFileDir(), "/perception.launch.py"])
+            ),
+            Node(
+                package="us_organ_recognition",
+                executable="player_node",
+                namespace=LaunchConfiguration("namespace"),
+                parameters=[
+                    {
+                        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+                        for name, kind in TYPES.items()
+                    }
+                ],
+                remappings=[("image", LaunchConfiguration("image"))],
+                output="screen",
+                on_exit=Shutdown(),
+            ),
+        ]
+    )

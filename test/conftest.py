@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from us_organ_recognition.recognition.recognizer import Recognizer
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("US_ORGAN_DATA", Path(__file__).parents[2] / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip(f"the public data is not at {folder}; set US_ORGAN_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_data_home(tmp_path_factory):
+    """No test reads or changes the user's gallery."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data_home"))
+
+
+@pytest.fixture(scope="session")
+def recognizer():
+    return Recognizer()

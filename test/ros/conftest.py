@@ -1,0 +1,21 @@
+import os
+
+import pytest
+import rclpy
+from cell import Cell
+
+from us_organ_recognition.ros.demo import private_environment
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ros():
+    os.environ.update(private_environment(), ROS_PYTHON_CHECK_FIELDS="1")
+    rclpy.init(args=[])
+    yield
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def cell(tmp_path_factory):
+    with Cell(tmp_path_factory.mktemp(f"cell{os.getpid()}_")) as cell:
+        yield cell

@@ -1,0 +1,159 @@
+import signal
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from cell import mono
+from cv_bridge import CvBridge
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+from scenes import breathing, region_of, scan, write_bag, write_picture
+from sensor_msgs.msg import Image, RegionOfInterest, TimeReference
+
+from us_organ_recognition.msg import OrganClasses
+from us_organ_recognition.ros import perception, player
+from us_organ_recognition.ros.managed import LATCHED
+from us_organ_recognition.srv import Enroll
+
+
+def test_the_papers_test_frames_are_labelled_over_dds(cell, data):
+    cell.listen(TimeReference, "image_source")
+    cell.start()
+    cell.until(lambda: cell.heard["frame_status"])
+    assert (
+        cell.start("player_node", path=str(data / "paper/test"), rate=8, frame_id="probe").wait(90)
+        == 0
+    )
+    topics = "image_source", "organ", "neighbors"
+    cell.until(lambda: all(len(cell.heard[topic]) == 60 for topic in topics), seconds=5)
+    right = 0
+    for source, organ, neighbors in zip(*(cell.heard[topic] for topic in topics), strict=True):
+        assert (
+            source.header == organ.header == neighbors.header and organ.header.frame_id == "probe"
+        )
+        assert organ.best_guess in {neighbor.label for neighbor in neighbors.neighbors}
+        right += Path(source.source).name.startswith(f"{organ.label}-")
+    assert right >= 59
+
+
+def test_the_demo_prints_labels_and_neighbours(tmp_path):
+    for organ in ("bladder", "kidney"):
+        write_picture(tmp_path / f"it's: a [folder]/{organ}.png", scan(organ))
+    output = subprocess.check_output(
+        ["us-organ", "demo", tmp_path / "it's: a [folder]"], text=True, timeout=90
+    )
+    for organ, line in zip(("bladder", "kidney"), output.splitlines(), strict=True):
+        assert line.startswith(f"{organ}.png: {organ} (") and f"neighbours: {organ} " in line
+
+
+def test_the_player_loops_a_bag_with_its_own_headers(cell, tmp_path):
+    cell.listen(Image, "image")
+    cell.start("player_node", path=str(write_bag(tmp_path / "bag", breathing(count=3))), loop=True)
+    cell.until(lambda: len(cell.heard["image"]) >= 7)
+    assert [m.header.stamp.nanosec // 10**7 for m in cell.heard["image"][:7]] == [0, 3, 6] * 2 + [0]
+    assert np.array_equal(CvBridge().imgmsg_to_cv2(cell.heard["image"][4]), breathing(count=3)[1])
+
+
+def test_the_player_names_a_broken_file_and_fails_even_when_looping(cell, tmp_path):
+    (tmp_path / "a.png").write_text("broken")
+    assert (
+        cell.start("player_node", path=str(tmp_path), loop=True, wait_for_subscriber=False).wait(30)
+        == 1
+    )
+    assert "a.png" in cell.log.read_text()
+
+
+def test_the_mask_has_the_frames_size_and_latched_names(cell):
+    cell.start()
+    driver = cell.driver()
+    cell.ask(driver, mono(scan()))
+    cell.listen(OrganClasses, "organ/classes", LATCHED)
+    cell.listen(Image, "organ/mask")
+    names = cell.until(lambda: cell.heard["organ/classes"])[0].names
+    cell.ask(driver, mono(scan("liver")), "organ/mask")
+    mask = CvBridge().imgmsg_to_cv2(cell.ask(driver, mono(scan("bladder")), "organ/mask"))
+    assert mask.shape == (480, 640)
+    assert (mask[region_of("bladder")] == names.index("bladder") + 1).mean() > 0.7
+
+
+def test_the_enroll_service_takes_live_frames_and_files(cell, tmp_path):
+    cell.start(gallery=str(tmp_path / "gallery"), input_timeout=60)
+    refusal = cell.call(Enroll, "enroll", label="cyst")
+    assert not refusal.success and "no live frame" in refusal.message
+    driver, region = cell.driver(), region_of("bladder")
+    assert cell.ask(driver, mono(scan("bladder"))).label == "bladder"
+    x, y, width, height = cv2.boundingRect(region.view(np.uint8))
+    box = RegionOfInterest(x_offset=x, y_offset=y, width=width, height=height)
+    assert list(cell.call(Enroll, "enroll", label="cyst", box=box).ids) == [1]
+    answer = cell.ask(driver, mono(scan("bladder", 0.5)))
+    seen = next(seen for seen in answer.in_view if seen.organ == "cyst")
+    assert answer.label == "cyst" and seen.located and region[round(seen.y), round(seen.x)]
+    bag = write_bag(tmp_path / "bag", breathing(count=9))
+    assert (
+        len(cell.call(Enroll, "enroll", label="graft", path=str(bag), start=0.1, end=0.2).ids) == 4
+    )
+    assert cell.ask(driver, mono(scan())).label == "graft"
+
+
+def test_a_lifecycle_manager_can_run_the_node(cell):
+    def change(transition):
+        return cell.call(
+            ChangeState, "perception_node/change_state", transition=Transition(id=transition)
+        ).success
+
+    def set_k(value):
+        parameters = [Parameter("k", value=value).to_parameter_msg()]
+        return cell.call(
+            SetParameters, "perception_node/set_parameters", parameters=parameters
+        ).results[0]
+
+    cell.start(autostart=False)
+    driver = cell.driver()
+    assert "0 to 100" in set_k(500).reason or "Max: 100" in set_k(500).reason
+    for k in (3, 11):
+        assert set_k(k).successful
+        assert change(Transition.TRANSITION_CONFIGURE) and change(Transition.TRANSITION_ACTIVATE)
+        assert len(cell.ask(driver, mono(scan()), "neighbors").neighbors) == k
+        assert "clean up first" in set_k(5).reason
+        assert change(Transition.TRANSITION_DEACTIVATE)
+        cell.until(lambda: not driver.get_subscription_count())
+        assert change(Transition.TRANSITION_CLEANUP)
+    (described,) = cell.call(
+        DescribeParameters, "perception_node/describe_parameters", names=["k"]
+    ).descriptors
+    assert described.description and described.integer_range[0].to_value == 100
+
+
+@pytest.mark.parametrize(
+    ("parameters", "reason"),
+    [
+        ({"min_confidence": 2}, "min_confidence"),
+        ({"k": "many"}, "type int"),
+        ({"analyses": ["tarot"]}, "among recognition"),
+        ({"model": "/no/model.npz"}, "No such file"),
+        ({"sector": "1,2,3"}, "x,y,width,height"),
+    ],
+)
+def test_a_bad_parameter_is_refused_with_the_reason(cell, parameters, reason):
+    assert cell.start(**parameters).wait(30) == 2
+    assert reason in cell.log.read_text() and "Traceback" not in cell.log.read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_signals_end_busy_nodes_cleanly(cell, tmp_path, number):
+    picture = write_picture(tmp_path / "a.png", scan())
+    nodes = cell.start(), cell.start("player_node", path=str(picture), loop=True, rate=50)
+    cell.until(lambda: cell.heard["organ"])
+    for node in nodes:
+        node.send_signal(number)
+    assert [node.wait(30) for node in nodes] == [0, 0]
+    assert "Traceback" not in cell.log.read_text()
+
+
+def test_the_manual_lists_every_parameter():
+    manual = (Path(__file__).parents[2] / "docs/nodes.md").read_text()
+    assert all(f"| `{s.name}` |" in manual for s in (*perception.SETTINGS, *player.SETTINGS))

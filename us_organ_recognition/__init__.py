@@ -1,1 +1,0 @@
-"""Perception for robotic ultrasound. Research software, not a medical device."""

@@ -1,0 +1,31 @@
+"""Build a pipeline from the settings that the command line and the nodes share."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from us_organ_recognition.imaging.profile import ScannerProfile, parse_numbers
+from us_organ_recognition.pipeline.pipeline import Pipeline
+from us_organ_recognition.pipeline.settings import NO_GALLERY, Values
+from us_organ_recognition.recognition.gallery import Gallery
+from us_organ_recognition.recognition.recognizer import Recognizer
+
+
+def profile_from(values: Values) -> ScannerProfile:
+    path = values["scanner_profile"]
+    profile = ScannerProfile.load(path) if path else ScannerProfile()
+    return replace(profile, sector=parse_numbers(values["sector"]) or profile.sector)
+
+
+def pipeline_from(values: Values) -> Pipeline:
+    """`values` holds each of `settings.PIPELINE` by name."""
+    profile, recognizer = profile_from(values), None
+    if "recognition" in values.get("analyses", ["recognition"]):
+        recognizer = Recognizer(
+            values["model"],
+            None if values["gallery"] == NO_GALLERY else Gallery(values["gallery"]),
+            values["k"],
+            values["min_confidence"],
+            values["provider"],
+        )
+    return Pipeline(recognizer, profile)

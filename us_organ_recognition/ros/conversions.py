@@ -1,0 +1,37 @@
+"""Our values as rclpy messages."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from cv_bridge import CvBridge
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from us_organ_recognition.results import Array
+
+_BRIDGE = CvBridge()
+
+
+@cache
+def _message_class(type_name: str) -> Any:
+    package, kind, name = type_name.split("/")
+    return getattr(import_module(f"{package}.{kind}"), name)
+
+
+def make_message(type_name: str, **fields: object) -> Any:
+    """A numpy value in a field can abort the process, so each becomes a plain one."""
+    plain = {
+        name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        for name, value in fields.items()
+    }
+    return _message_class(type_name)(**plain)
+
+
+def image_message(pixels: Array, header: Header) -> Image:
+    message = _BRIDGE.cv2_to_imgmsg(pixels)  # passthrough: the other modes crash under numpy 2
+    message.header, message.encoding = header, "mono8"
+    return message

@@ -1,0 +1,100 @@
+"""Frames from `image` or `image/compressed`. The newest one wins, so no queue can build."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+
+from us_organ_recognition.ros.matched import MatchedSubscription
+
+LOSS_CURE = (
+    "make the publisher reliable, or start it with FASTRTPS_DEFAULT_PROFILES_FILE set to this "
+    "package's config/fastdds.xml"
+)
+_IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
+
+
+@dataclass(frozen=True)
+class Arrival:
+    message: Any
+    seconds: float  # monotonic
+
+
+def image_topics(node: Node) -> tuple[str, str]:
+    """The compressed topic follows a remapping of the raw one, as with image_transport."""
+    compressed = node.resolve_topic_name("image/compressed")
+    if compressed == node.resolve_topic_name("image/compressed", only_expand=True):
+        compressed = node.resolve_topic_name("image") + "/compressed"
+    return "image", compressed
+
+
+class Intake:
+    def __init__(self, node: Node) -> None:
+        raw, compressed = image_topics(node)
+        self.received = self.dropped = 0
+        self.last_arrival = time.monotonic()
+        self._node = node
+        self._raw = MatchedSubscription(node, Image, raw, self._put)
+        self._compressed = MatchedSubscription(node, CompressedImage, compressed, self._put)
+        self._newest: Arrival | None = None
+        self._is_closed = False
+        self._changed = threading.Condition()
+        self.refresh()
+
+    @property
+    def lost(self) -> int:
+        return self._raw.lost + self._compressed.lost
+
+    def refresh(self) -> None:
+        self._raw.refresh()
+        # A driver that offers both would deliver each frame twice.
+        self._compressed.refresh(wanted=not self._raw.publishers)
+
+    def take(self) -> Arrival | None:
+        """Wait for a frame; None once closed."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._newest or self._is_closed)
+            arrival, self._newest = self._newest, None
+            return None if self._is_closed else arrival
+
+    def close(self) -> None:
+        self._raw.close()
+        self._compressed.close()
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+
+    def explain_silence(self) -> str:
+        node, ours = self._node, (self._raw, self._compressed)
+        publishers = [
+            f"{p.node_namespace.rstrip('/')}/{p.node_name} on {subscription.topic} "
+            f"({p.topic_type}, {p.qos_profile.reliability.short_key}, "
+            f"{p.qos_profile.durability.short_key})"
+            for subscription in ours
+            for p in subscription.publishers
+        ]
+        others = [
+            name
+            for name, types in node.get_topic_names_and_types()
+            if _IMAGE_TYPES & set(types)
+            and name
+            not in (self._raw.topic, self._compressed.topic, node.resolve_topic_name("organ/mask"))
+        ]
+        cure = f" If large frames are being sent and lost, {LOSS_CURE}." if publishers else ""
+        return (
+            f"No frames on {self._raw.topic}. Publishers: {'; '.join(publishers) or 'none'}. "
+            f"Other image topics: {', '.join(others) or 'none'}.{cure}"
+        )
+
+    def _put(self, message: Any) -> None:
+        with self._changed:
+            self.received += 1
+            self.dropped += self._newest is not None
+            self.last_arrival = time.monotonic()
+            self._newest = Arrival(message, self.last_arrival)
+            self._changed.notify()
