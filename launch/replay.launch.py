@@ -1,9 +1,11 @@
 """A recording played through perception_node. Takes perception.launch.py's arguments too."""
 
+from pathlib import Path
+
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
 from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration, ThisLaunchFileDir
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -20,7 +22,7 @@ def generate_launch_description():
             ),
             DeclareLaunchArgument("loop", default_value="false", description="Repeat without end"),
             IncludeLaunchDescription(
-                PythonLaunchDescriptionSource([ThisLaunchFileDir(), "/perception.launch.py"])
+                PythonLaunchDescriptionSource(str(Path(__file__).with_name("perception.launch.py")))
             ),
             Node(
                 package="us_organ_recognition",

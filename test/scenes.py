@@ -130,8 +130,8 @@ ENCODINGS = {
     **{name: (name, lambda g: g * np.uint16(257)) for name in ("mono16", "16UC1")},
     **{name: (name, lambda g: _yuv(g, False)) for name in ("yuv422", "uyvy")},
     **{name: (name, lambda g: _yuv(g, True)) for name in ("yuv422_yuy2", "yuyv")},
-    "10 bits": ("mono16", lambda g: g * np.uint16(4) + 3),
-    "12 bits": ("16UC1", lambda g: g * np.uint16(16)),
+    "10 bits": ("mono16", lambda g: g.astype(np.uint16) * 4 + 3),
+    "12 bits": ("16UC1", lambda g: g.astype(np.uint16) * 16),
     "floats to 1": ("32FC1", lambda g: g / np.float32(255)),
     "floats to 255": ("32FC1", lambda g: g.astype(np.float32)),
 }

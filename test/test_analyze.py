@@ -8,7 +8,7 @@ from scenes import breathing, on_screen, scan, us_organ, write_bag, write_pictur
 
 @pytest.fixture
 def bag(tmp_path):
-    return write_bag(tmp_path / "bag", breathing("bladder", 12) + [scan()] * 20)
+    return write_bag(tmp_path / "bag", breathing("bladder", 18) + [scan()] * 14)
 
 
 def test_all_outputs_tell_the_same_story(capsys, tmp_path, bag):
@@ -16,7 +16,7 @@ def test_all_outputs_tell_the_same_story(capsys, tmp_path, bag):
     status, printed, _ = us_organ(capsys, "analyze", bag, "--out", out, "--json")
     lines = [json.loads(line) for line in (out / "results.jsonl").read_text().splitlines()]
     assert status == 0 and lines == printed and [line["frame"] for line in lines] == list(range(32))
-    assert (lines[11]["steady_label"], lines[-1]["status"]) == ("bladder", "frozen")
+    assert (lines[17]["steady_label"], lines[-1]["status"]) == ("bladder", "frozen")
     table = list(csv.DictReader((out / "results.csv").read_text().splitlines()))
     with AnyReader([out / "results_bag"]) as reader:  # no types given: they must be embedded
         assert set(reader.topics) == {

@@ -28,7 +28,8 @@ def test_labels_come_from_sub_folders_or_name_prefixes(tmp_path):
     "table",
     [
         "file,organ,x0,y0,x1,y1,group\na.png,kidney,0.1,0.2,0.5,0.6,p1\n",
-        "\ufeffMy boxes\r\n\r\nFILE;Organ;X0;Y0;X1;Y1;Patient\r\n;;\r\nA.PNG; Kidney ;0,1;0,2;0,5;0,6;P1\r\n",
+        "\ufeffMy boxes\r\n\r\nFILE;Organ;X0;Y0;X1;Y1;Patient\r\n;;\r\n"
+        "A.PNG; Kidney ;0,1;0,2;0,5;0,6;P1\r\n",
         "group\tx1\ty1\tx0\ty0\tlabel\tfile\np1\t.5\t.6\t.1\t.2\tkidney\timages\\a.png",
     ],
 )

@@ -36,9 +36,10 @@ def test_the_search_is_exact(metric, count, k, seed):
     assert np.allclose(truth[rows], distances, atol=1e-5)
 
 
-def test_a_tie_goes_to_the_label_with_the_nearest_member():
+def test_a_tie_is_broken_by_dropping_the_farthest_neighbour():
     assert vote(["spleen", "liver", "liver"]) == "liver"
-    assert vote(["bowel", "spleen", "liver", "liver", "spleen"]) == "spleen"
+    assert vote(["bowel", "spleen", "liver", "liver", "spleen"]) == "liver"
+    assert vote(["spleen", "liver", "bowel"]) == "spleen"
 
 
 def test_min_max_scales_each_vector_and_survives_a_flat_one():

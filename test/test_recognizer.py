@@ -79,7 +79,7 @@ def test_k_sets_the_number_of_neighbours():
 
 
 def test_a_missing_execution_provider_is_named():
-    with pytest.raises(InputError, match="here: .*CPUExecutionProvider"):
+    with pytest.raises(InputError, match=r"here: .*CPUExecutionProvider"):
         Recognizer(provider="AbacusExecutionProvider")
 
 

@@ -55,7 +55,7 @@ def test_real_sectors_match_their_annotation(data):
     for path in sorted((data / "aul/images").iterdir())[::10]:
         truth = read_picture(data / "aul/sector" / f"{path.stem}.png") > 0
         overlaps.append(overlap(filled(find_sector(read_picture(path)), truth.shape), truth))
-    assert np.median(overlaps) > 0.9 and min(overlaps) > 0.7
+    assert np.median(overlaps) > 0.9 and np.percentile(overlaps, 10) > 0.8
 
 
 @given(

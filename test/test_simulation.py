@@ -59,11 +59,11 @@ def test_bone_casts_a_shadow():
     assert not Renderer(anatomy, Scanner()).render(pose_over("liver")).visible[200:].any()
 
 
-def test_breathing_moves_the_kidney_and_not_the_bladder():
+def test_breathing_moves_the_gallbladder_and_not_the_bladder():
     def kept(organ):
         return (region_of(organ) & region_of(organ, seconds=2.0)).sum() / region_of(organ).sum()
 
-    assert kept("kidney") < 0.9 and kept("bladder") > 0.98
+    assert kept("gallbladder") < 0.9 and kept("bladder") > 0.98
 
 
 def test_a_lifted_probe_shows_no_organ():

@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
         )
     else:
         print(
-            f"{arguments.out}: {len(model.ids)} gallery entries of {', '.join(model.settings.labels)}"
+            f"{arguments.out}: {len(model.ids)} entries of {', '.join(model.settings.labels)}"
         )
     return 0
 

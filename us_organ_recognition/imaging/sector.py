@@ -86,8 +86,8 @@ def find_sector(pixels: Array) -> Sector | None:
     size = max(1, round(width * scale)), max(1, round(height * scale))
     # Picking pixels, not averaging them, keeps the dark gaps that tell text from tissue.
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    black = _black_level(small)
-    tissue = _main_region(_echoes(small, black))
+    black, noise = _background(small)
+    tissue = _main_region(_echoes(small, black, noise))
     if tissue is None:
         return None
     outline = _completed(tissue, small, black).astype(np.float32)
@@ -99,22 +99,23 @@ def _square(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 
 
-def _black_level(small: Array) -> int:
-    """The brightest value that is still the screen's background, noise included."""
+def _background(small: Array) -> tuple[int, int]:
+    """The brightest value that is still the screen's background, and how much noise adds."""
     rim = np.concatenate([small[:2], small[-2:], small[:, :2].T, small[:, -2:].T], axis=None)
     counts = np.bincount(rim, minlength=256)[:48]
     level = int(counts.argmax())
     if counts[max(0, level - 3) : level + 4].sum() < 0.15 * rim.size:
-        return 1  # tissue fills the frame
+        return 1, 0  # tissue fills the frame
     above = counts[level:] < 0.12 * counts[level]
-    return level + 1 + min(int(above.argmax()) if above.any() else 8, 8)
+    noise = min(int(above.argmax()) if above.any() else 8, 8) - 1
+    return level + 2 + noise, noise
 
 
-def _echoes(small: Array, black: int) -> Array:
+def _echoes(small: Array, black: int, noise: int) -> Array:
     """255 where the screen is lit, less banners, text and rulers."""
     lit = cv2.compare(small, black, cv2.CMP_GT)
     if max(small.shape) >= 100:
-        lit &= ~(_panels(small, black) | _lettering(small, black))
+        lit &= ~(_panels(small, black, noise) | _lettering(small, black))
     lit = cv2.medianBlur(lit, 3)
     return cv2.morphologyEx(lit, cv2.MORPH_OPEN, _square(max(3, max(small.shape) // 40 | 1)))
 
@@ -126,9 +127,10 @@ def _lettering(small: Array, black: int) -> Array:
     return cv2.dilate(strokes.view(np.uint8) * np.uint8(255), _square(7))
 
 
-def _panels(small: Array, black: int) -> Array:
+def _panels(small: Array, black: int, noise: int) -> Array:
     """255 on the rows and columns of evenly coloured bars along the screen's edges."""
-    even = (cv2.morphologyEx(small, cv2.MORPH_GRADIENT, _square(2)) <= 1) & (small > black + 8)
+    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, _square(2))
+    even = (steps <= max(1, 2 * noise - 1)) & (small > black + 8)
     panels = np.zeros_like(small)
     for bars, share in ((panels, even.mean(axis=1)), (panels.T, even.mean(axis=0))):
         reach = len(share) // 5
@@ -168,7 +170,7 @@ def _completed(points: Array, small: Array, black: int) -> Array:
     both = cv2.convexHull(np.concatenate([hull, mirrored]).astype(np.int32))[:, 0]
     added = cv2.fillConvexPoly(np.zeros_like(small), both, (255,))
     cv2.fillConvexPoly(added, hull, (0,))
-    cv2.polylines(added, [hull], True, (0,), 5)
+    cv2.polylines(added, [hull], True, (0,), 9)  # tissue's own tips stick out of the hull
     gain = small[added > 0]
     is_dark = gain.size > 0.05 * cv2.contourArea(hull) and (gain > black + 40).sum() <= 2
     return np.asarray(both if is_dark else hull)

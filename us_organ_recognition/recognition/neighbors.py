@@ -40,8 +40,9 @@ class NeighborIndex:
 
 
 def vote(labels: Sequence[str]) -> str:
-    """The commonest of labels given nearest first; in a tie, the one with the nearest member."""
-    return Counter(labels).most_common(1)[0][0]
+    """The commonest of labels given nearest first. In a tie, the farthest loses its vote."""
+    (label, votes), *others = Counter(labels).most_common(2)
+    return vote(labels[:-1]) if others and others[0][1] == votes else label
 
 
 def unit(vectors: Array) -> Array:

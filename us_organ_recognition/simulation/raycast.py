@@ -81,8 +81,9 @@ def cast_rays(
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
     """Sample a body along rays, given in mm from the grid's origin.
 
-    `inward` is the skin's normal under the probe. `breath` is how far each slice's soft organs have moved toward the feet. Returns the tissue,
-    depth below the skin, two textures and a complex scatterer per sample, and each line's coupling.
+    `inward` is the skin's normal under the probe. `breath` is how far each slice's soft organs have
+    moved toward the feet. Returns the tissue, depth below the skin, two textures and a complex
+    scatterer per sample, and each line's coupling.
     """
     shape = (len(starts), len(ranges))
     tissues = np.zeros(shape, np.uint8)
