@@ -75,11 +75,15 @@ def report(name: str, model: Model, frames: list[Labelled]) -> None:
         enrolled = {organ: own[: min(5, (len(own) + 1) // 2)] for organ, own in by_organ.items()}
         tested = [f for organ, own in by_organ.items() for f in own[len(enrolled[organ]) :]]
         rows["nothing enrolled"].append(outcomes(model, [], tested))
-        rows["all organs enrolled"].append(outcomes(model, [f for own in enrolled.values() for f in own], tested))
+        rows["all organs enrolled"].append(
+            outcomes(model, [f for own in enrolled.values() for f in own], tested)
+        )
         first = sorted(enrolled)[draw % len(enrolled)]
         if others := [frame for frame in tested if first not in frame[1]]:
             rows["other organs, before one is enrolled"].append(outcomes(model, [], others))
-            rows["other organs, after one is enrolled"].append(outcomes(model, enrolled[first], others))
+            rows["other organs, after one is enrolled"].append(
+                outcomes(model, enrolled[first], others)
+            )
     print(name)
     for case, values in rows.items():
         right, wrong, inside = np.mean(values, axis=0)

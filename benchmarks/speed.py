@@ -50,12 +50,16 @@ def milliseconds(work: Callable[[Any], object], inputs: Sequence[Any]) -> float:
 def peers(arguments: argparse.Namespace, frames: list[Array]) -> dict[str, float]:
     small, times = [cv2.resize(pixels, (64, 64)) for pixels in frames], {}
     if arguments.peer:
-        times["DenseNet-121 on ONNX Runtime"] = milliseconds(Network(Model.load(arguments.peer).network), small)
+        times["DenseNet-121 on ONNX Runtime"] = milliseconds(
+            Network(Model.load(arguments.peer).network), small
+        )
     if arguments.keras:
         from us_organ_recognition.training.networks import load_backbone, paper_network
 
         network = paper_network(load_backbone("densenet121"), 64, 6)
-        times["Keras predict"] = milliseconds(lambda x: network.predict(x[None, ..., None], verbose=0), small)
+        times["Keras predict"] = milliseconds(
+            lambda x: network.predict(x[None, ..., None], verbose=0), small
+        )
     return times
 
 
@@ -64,7 +68,9 @@ def large_gallery(recognizer: Recognizer, frames: list[Array], path: Path) -> Re
     gallery, model, rng = Gallery(path), recognizer.model, np.random.default_rng(0)
     tiny = cv2.resize(frames[0], (64, 64))
     ids = gallery.add([NewEntry.of("liver", tiny, find_sector(tiny))] * 50_000)
-    features = rng.choice(model.features, len(ids)) + rng.normal(0, 0.03, (len(ids), model.features.shape[1]))
+    features = rng.choice(model.features, len(ids)) + rng.normal(
+        0, 0.03, (len(ids), model.features.shape[1])
+    )
     rows = {n: (row.astype("<f4").tobytes(), None) for n, row in zip(ids, features, strict=True)}
     gallery.store_embeddings(model.fingerprint, rows)
     return Recognizer(model, gallery)
@@ -101,25 +107,38 @@ def main() -> None:
         alone = milliseconds(recognizer.recognize, frames)
         whole = milliseconds(pipeline.process, [Frame(pixels, seconds=0) for pixels in frames])
         ratios = "".join(f", {peer / alone:.1f}x {name}" for name, peer in peer_times.items())
-        print(f"{size[0]}x{size[1]}: recognition {alone:.2f} ms{ratios}; with frame health {whole:.2f} ms")
+        print(
+            f"{size[0]}x{size[1]}: recognition {alone:.2f} ms{ratios}; "
+            f"with frame health {whole:.2f} ms"
+        )
     if arguments.keras:
         return
 
     anatomy, rng = Anatomy.generate(7), np.random.default_rng(0)
     poses = [random_view(anatomy, anatomy.organ_points("liver"), rng) for _ in range(20)]
     renderer = Renderer(anatomy, Scanner())
-    print(f"simulator, 640x480: {milliseconds(lambda pose: renderer.render(pose, 1.0), poses):.1f} ms")
+    print(
+        f"simulator, 640x480: {milliseconds(lambda pose: renderer.render(pose, 1.0), poses):.1f} ms"
+    )
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         os.environ["XDG_DATA_HOME"] = name
         enrolled = large_gallery(recognizer, frames, scratch / "gallery")
-        print(f"50,000 enrolled entries add {milliseconds(enrolled.recognize, frames) - alone:.2f} ms")
+        print(
+            f"50,000 enrolled entries add {milliseconds(enrolled.recognize, frames) - alone:.2f} ms"
+        )
         print(f"us-organ --help: {command('--help')[0]:.2f} s")
-        print(f"us-organ recognize: {command('recognize', write_picture(scratch / 'a.png', frames[0]))[0]:.2f} s")
+        picture = write_picture(scratch / "a.png", frames[0])
+        print(f"us-organ recognize: {command('recognize', picture)[0]:.2f} s")
         for count in (300, 3000):
-            bag = write_bag(scratch / f"bag{count}", (frames[n % len(frames)] for n in range(count)))
+            bag = write_bag(
+                scratch / f"bag{count}", (frames[n % len(frames)] for n in range(count))
+            )
             seconds, megabytes = command("analyze", bag, "--out", scratch / f"out{count}")
-            print(f"us-organ analyze, all cores, {count} frames: {count / seconds:.0f}/s, {megabytes:.0f} MB")
+            print(
+                f"us-organ analyze, all cores, {count} frames: "
+                f"{count / seconds:.0f}/s, {megabytes:.0f} MB"
+            )
 
 
 if __name__ == "__main__":

@@ -64,7 +64,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             (folder := Path(scratch, f"{encoding}_{reliability}")).mkdir()
             with Cell(folder) as cell:
-                print(f"{encoding}, {reliability}: {measure(cell, encoding, reliability)}", flush=True)
+                print(
+                    f"{encoding}, {reliability}: {measure(cell, encoding, reliability)}", flush=True
+                )
     rclpy.shutdown()
 
 

@@ -53,6 +53,19 @@ def over_belly(lift=-3.0, rock=0.0):
     )
 
 
+def with_nodules(pixels, surface, height_mm, spacing_mm, rng):
+    """The frame bent into arcs 8 to 16 mm wide along a surface of x, y pixels.
+
+    The bend fades within millimetres above the surface, as nodules hardly move the wall.
+    """
+    rows, columns = np.indices(pixels.shape, np.float32)
+    arcs = np.abs(np.sin(np.pi * columns[0] * spacing_mm / rng.uniform(8, 16) + rng.uniform(0, 3)))
+    below_mm = (rows - np.interp(columns[0], *surface.T)) * spacing_mm
+    reach = np.exp(-0.5 * (below_mm / np.where(below_mm < 0, 2.5, 5)) ** 2)
+    lifted = rows + (arcs - arcs.mean()) * height_mm / spacing_mm * reach
+    return cv2.remap(pixels, columns, lifted.astype(np.float32), cv2.INTER_CUBIC)
+
+
 SCREEN_OFFSET = (150, 130)
 
 

@@ -7,13 +7,14 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "us_organ_recognition"
 BASE = {"results", "imaging"}
-CORE = BASE | {"recognition", "pipeline", "drawing", "simulation"}
+CORE = BASE | {"recognition", "liver", "pipeline", "drawing", "simulation"}
 MAY_IMPORT = {
     "results": set(),
     "imaging": BASE,
     "recognition": BASE,
+    "liver": BASE,
     "drawing": BASE,
-    "pipeline": BASE | {"recognition"},
+    "pipeline": BASE | {"recognition", "liver"},
     "simulation": CORE,
     "training": CORE,
     "reports": CORE,

@@ -81,6 +81,31 @@ class Recognition:
 
 
 @dataclass(frozen=True)
+class SurfaceWindow:
+    x: float  # of its middle, on the surface
+    y: float
+    index: float
+
+
+@dataclass(frozen=True, eq=False)
+class LiverSurface:
+    """The capsule and its irregularity. There is an index only if the status is "ok"."""
+
+    status: str  # ok, no_liver or no_trace
+    points: Array = field(default_factory=lambda: np.zeros((0, 3)))  # x, y, confidence
+    windows: tuple[SurfaceWindow, ...] = ()
+    unit: str = ""  # mm, or percent_of_depth if the spacing is not known
+    index_mean: float | None = None
+    index_min: float | None = None
+    index_max: float | None = None
+    index_std: float | None = None
+    sweep_median: float | None = None  # of index_mean over the last seconds of a stream
+    sweep_spread: float | None = None  # interquartile range of the same
+    surface_class: str = ""  # smooth or irregular, only with the user's own classifier
+    irregular_chance: float | None = None
+
+
+@dataclass(frozen=True)
 class Contact:
     """How well sound gets into the body."""
 
@@ -104,6 +129,7 @@ class Analysis:
     spacing_mm: tuple[float, float] | None = None  # of a pixel, along x and y
     recognition: Recognition = Recognition()
     steady_label: str = UNKNOWN
+    liver: LiverSurface | None = None
 
     @property
     def trusted(self) -> bool:

@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 from scenes import breathing, region_of, scan, write_bag, write_picture
 from sensor_msgs.msg import Image, RegionOfInterest, TimeReference
 
-from us_organ_recognition.msg import OrganClasses
+from us_organ_recognition.msg import LiverSurface, OrganClasses
 from us_organ_recognition.ros import perception, player
 from us_organ_recognition.ros.managed import LATCHED
 from us_organ_recognition.srv import Enroll
@@ -157,3 +157,15 @@ def test_signals_end_busy_nodes_cleanly(cell, tmp_path, number):
 def test_the_manual_lists_every_parameter():
     manual = (Path(__file__).parents[2] / "docs/nodes.md").read_text()
     assert all(f"| `{s.name}` |" in manual for s in (*perception.SETTINGS, *player.SETTINGS))
+
+
+def test_a_node_can_publish_the_liver_surface_alone(cell):
+    cell.listen(LiverSurface, "liver_surface")
+    cell.start(analyses=["liver"])
+    driver = cell.driver()
+    surfaces = [cell.ask(driver, mono(p), "liver_surface") for p in breathing("liver", 7)]
+    last = surfaces[-1]
+    assert last.status == "ok" and len(last.x) == len(last.y) == len(last.confidence) > 50
+    assert max(last.window_index) == pytest.approx(last.index_max) and last.sweep_median > 0
+    absent = cell.ask(driver, mono(scan("bladder")), "liver_surface")
+    assert absent.status == "no_liver" and np.isnan(absent.index_mean) and not cell.heard["organ"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from us_organ_recognition.cli.common import Run
+from us_organ_recognition.pipeline.settings import ANALYSES
 from us_organ_recognition.reports.bag import ResultBag
 from us_organ_recognition.reports.output import staged
 from us_organ_recognition.reports.records import (
@@ -34,7 +35,7 @@ _SHOWN_CHANGES = 20
 def run(arguments: Namespace) -> int:
     if arguments.expect:
         next(read_records(arguments.expect), None)  # refuse a wrong file before the long part
-    frames, changes = Run(arguments), 0
+    frames, changes = Run(arguments, ANALYSES), 0
     with staged(arguments.out, _OUTPUTS, arguments.overwrite) as scratch:
         count = _write(frames, scratch, arguments.json)
         if arguments.expect:
@@ -51,7 +52,7 @@ def _write(frames: Run, folder: Path, echo: bool) -> int:
     with (
         (folder / _LINES).open("w", encoding="utf-8") as lines,
         (folder / _TABLE).open("w", encoding="utf-8", errors="replace", newline="") as table_file,
-        ResultBag(folder / _BAG, frames.pipeline) as bag,
+        ResultBag(folder / _BAG, ANALYSES, frames.pipeline.profile.orientation) as bag,
     ):
         table = csv.writer(table_file)
         table.writerow(CSV_COLUMNS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import cv2
 
@@ -19,9 +19,9 @@ from us_organ_recognition.results import Analysis, Status
 class Run:
     """The given paths through the pipeline. What fails is named on stderr and remembered."""
 
-    def __init__(self, arguments: Namespace) -> None:
+    def __init__(self, arguments: Namespace, analyses: Collection[str]) -> None:
         cv2.setNumThreads(1)
-        self.pipeline = pipeline_from(vars(arguments))
+        self.pipeline = pipeline_from(vars(arguments), analyses)
         self.failed = False
         self._frames = read_frames(arguments.paths, arguments.topic)
 

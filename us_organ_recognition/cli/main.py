@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from us_organ_recognition.pipeline.settings import GALLERY, PIPELINE, SCANNER, TOPIC, Setting
+from us_organ_recognition.pipeline.settings import GALLERY, LIVER, PIPELINE, SCANNER, TOPIC, Setting
 from us_organ_recognition.recognition.defaults import METRICS
 from us_organ_recognition.training.recipes import BACKBONES, RECIPES
 
@@ -74,7 +74,18 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=_RECORDINGS)
     _add_output(sub, "folder for the results")
     sub.add_argument("--expect", type=Path, help="an earlier results.jsonl; exit 1 on a change")
-    _add_settings(sub, (TOPIC, *PIPELINE))
+    _add_settings(sub, (TOPIC, *PIPELINE, *LIVER))
+
+    sub = command("liver", "trace the liver's surface and score its irregularity")
+    sub.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=_RECORDINGS)
+    _add_settings(sub, (TOPIC, *PIPELINE, *LIVER))
+
+    sub = command("liver-filter", "train the liver surface's MOSSE filter", json=False)
+    sub.add_argument("folder", type=Path, metavar="FOLDER", help="with images/ and masks/")
+    sub.add_argument(
+        "--default", action="store_true", help="FOLDER is the public data: rebuild ours"
+    )
+    _add_output(sub, "the filter file", "liver_filter.json")
 
     sub = command("enroll", "add labelled frames to your gallery, or list or remove entries")
     sub.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_RECORDINGS)
@@ -114,16 +125,20 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("data", type=Path, metavar="DATA")
     _add_output(sub, "the model file", "model.npz")
 
-    sub = command("evaluate", "measure models on a folder of labelled pictures")
+    sub = command(
+        "evaluate",
+        "measure models on labelled pictures, or liver features on smooth/ and irregular/",
+    )
     sub.add_argument("folder", type=Path, metavar="FOLDER")
     sub.add_argument("--model", action="append", help="once per model; default: the shipped one")
-    sub.add_argument("--out", type=Path, help="folder for evaluation.json and evaluation.html")
+    sub.add_argument("--out", type=Path, help="folder for the figures, as JSON and as a page")
     sub.add_argument("--overwrite", action="store_true", help="replace earlier results")
     sub.add_argument(
         "--images", type=Path,
         help="where the training folders are, to show neighbours; default: FOLDER's parent",
     )  # fmt: skip
     _add_settings(sub, (s for s in PIPELINE if s.name in ("k", "min_confidence", "provider")))
+    _add_settings(sub, (*SCANNER, LIVER[0]))
 
     sub = command("demo", "play frames through the ROS 2 nodes and print the answers", json=False)
     sub.add_argument("path", nargs="?", type=Path, metavar="PATH", help="default: simulated frames")

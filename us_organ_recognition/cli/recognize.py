@@ -12,7 +12,7 @@ from us_organ_recognition.results import Analysis
 
 
 def run(arguments: Namespace) -> int:
-    frames = Run(arguments)
+    frames = Run(arguments, ["recognition"])
     for frame, _, analysis in frames:
         if arguments.json:
             print(json.dumps(record(frame, analysis)))

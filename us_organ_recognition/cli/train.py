@@ -43,9 +43,7 @@ def run(arguments: Namespace) -> int:
             )
         )
     else:
-        print(
-            f"{arguments.out}: {len(model.ids)} entries of {', '.join(model.settings.labels)}"
-        )
+        print(f"{arguments.out}: {len(model.ids)} entries of {', '.join(model.settings.labels)}")
     return 0
 
 

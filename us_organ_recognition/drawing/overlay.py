@@ -44,6 +44,11 @@ def draw_overlay(pixels: Array, sector: Sector, analysis: Analysis, width: int) 
             cv2.rectangle(picture, low, high, colour, 2)
             cv2.drawMarker(picture, middle, colour, cv2.MARKER_CROSS, 12, 2)
             _write(picture, f"{seen.organ} {seen.score:.2f}", (low[0] + 4, low[1] + 16), colour)
+    if analysis.liver and analysis.liver.index_mean is not None:
+        for x, y in ((analysis.liver.points[:, :2] - box[:2]) * scale).astype(int).tolist():
+            cv2.circle(picture, (x, y), 1, colour_of("liver")[::-1], cv2.FILLED)
+        index = f"surface index {analysis.liver.index_mean:.2f} {analysis.liver.unit}"
+        _write(picture, index, (6, size[1] - 34), (255, 255, 255))
     if not analysis.trusted:
         picture[-26:] = _ALARM[::-1]
         _write(picture, f"NOT TRUSTED: {analysis.status.value}", (6, size[1] - 8), (255, 255, 255))

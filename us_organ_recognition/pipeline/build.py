@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from us_organ_recognition.imaging.profile import ScannerProfile, parse_numbers
+from us_organ_recognition.liver.analyser import LiverAnalyser
+from us_organ_recognition.liver.classifier import SurfaceClassifier
+from us_organ_recognition.liver.mosse import SurfaceFilter
 from us_organ_recognition.pipeline.pipeline import Pipeline
 from us_organ_recognition.pipeline.settings import NO_GALLERY, Values
 from us_organ_recognition.recognition.gallery import Gallery
@@ -17,10 +21,10 @@ def profile_from(values: Values) -> ScannerProfile:
     return replace(profile, sector=parse_numbers(values["sector"]) or profile.sector)
 
 
-def pipeline_from(values: Values) -> Pipeline:
-    """`values` holds each of `settings.PIPELINE` by name."""
-    profile, recognizer = profile_from(values), None
-    if "recognition" in values.get("analyses", ["recognition"]):
+def pipeline_from(values: Values, analyses: Collection[str]) -> Pipeline:
+    """`values` holds the settings of those analyses by name."""
+    recognizer = liver = None
+    if {"recognition", "liver"} & set(analyses):
         recognizer = Recognizer(
             values["model"],
             None if values["gallery"] == NO_GALLERY else Gallery(values["gallery"]),
@@ -28,4 +32,10 @@ def pipeline_from(values: Values) -> Pipeline:
             values["min_confidence"],
             values["provider"],
         )
-    return Pipeline(recognizer, profile)
+    if "liver" in analyses:
+        classifier = values["liver_classifier"]
+        liver = LiverAnalyser(
+            SurfaceFilter.load(values["liver_filter"]),
+            SurfaceClassifier.load(classifier) if classifier else None,
+        )
+    return Pipeline(recognizer, profile_from(values), liver)

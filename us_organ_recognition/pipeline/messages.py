@@ -2,69 +2,100 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from us_organ_recognition.pipeline.pipeline import Pipeline
-from us_organ_recognition.results import Analysis, Box, Status
+from us_organ_recognition.results import Analysis, Box, LiverSurface, Status
 
 PACKAGE = "us_organ_recognition"
-TOPIC_TYPES = {
-    "organ": "OrganLabel",
-    "neighbors": "NearestNeighbors",
-    "frame_status": "FrameStatus",
+# The topics of each analysis, with their types.
+TOPICS = {
+    "recognition": {"organ": "OrganLabel", "neighbors": "NearestNeighbors"},
+    "liver": {"liver_surface": "LiverSurface"},
 }
-Factory = Callable[..., Any]  # takes a full type name, then the fields
+_STATUS_TOPIC = {"frame_status": "FrameStatus"}
+_LIVER_FIGURES = (
+    "index_mean", "index_min", "index_max", "index_std", "sweep_median", "sweep_spread",
+    "irregular_chance",
+)  # fmt: skip
+Fields = dict[str, Any]
 
 
-def region(make: Factory, box: Box | None) -> Any:
-    x, y, width, height = box or (0, 0, 0, 0)
-    return make(
-        "sensor_msgs/msg/RegionOfInterest",
-        x_offset=x, y_offset=y, width=width, height=height, do_rectify=False,
-    )  # fmt: skip
+@dataclass(frozen=True)
+class Messages:
+    make: Callable[..., Any]  # takes a full type name, then the fields
+    analyses: Collection[str]
+    orientation: str
 
+    @property
+    def types(self) -> dict[str, str]:
+        """Each topic's full type name."""
+        names = {topic: name for kind in self.analyses for topic, name in TOPICS[kind].items()}
+        return {topic: f"{PACKAGE}/msg/{name}" for topic, name in (names | _STATUS_TOPIC).items()}
 
-def result_messages(
-    make: Factory, header: Any, analysis: Analysis, pipeline: Pipeline
-) -> dict[str, Any]:
-    """Messages by topic. A frame that could not be analysed has only a status."""
+    def of(self, header: Any, analysis: Analysis) -> Fields:
+        """Messages by topic. A frame that could not be analysed has only a status."""
+        is_analysed = analysis.status not in (Status.BAD_FRAME, Status.NO_INPUT)
+        return {
+            topic: self.make(name, header=header, **getattr(self, f"_{topic}")(analysis))
+            for topic, name in self.types.items()
+            if is_analysed or topic in _STATUS_TOPIC
+        }
 
-    def ours(name: str, **fields: object) -> Any:
-        return make(f"{PACKAGE}/msg/{name}", **fields)
-
-    found, contact, messages = analysis.recognition, analysis.contact, {}
-    if pipeline.recognizer and analysis.status not in (Status.BAD_FRAME, Status.NO_INPUT):
-        in_view = [
-            ours(
-                "OrganInView", organ=seen.organ, score=seen.score, located=seen.located,
-                x=seen.x, y=seen.y, box=region(make, seen.box),
-            )
-            for seen in found.in_view
-        ]  # fmt: skip
-        messages["organ"] = ours(
-            "OrganLabel", header=header, trusted=analysis.trusted, label=found.label,
-            best_guess=found.best_guess, confidence=found.confidence,
-            steady_label=analysis.steady_label, in_view=in_view,
+    def _region(self, box: Box | None) -> Any:
+        x, y, width, height = box or (0, 0, 0, 0)
+        return self.make(
+            "sensor_msgs/msg/RegionOfInterest",
+            x_offset=x, y_offset=y, width=width, height=height, do_rectify=False,
         )  # fmt: skip
-        neighbors = [ours("Neighbor", **vars(neighbor)) for neighbor in found.neighbors]
-        messages["neighbors"] = ours(
-            "NearestNeighbors", header=header, trusted=analysis.trusted, neighbors=neighbors
-        )
-    spacing_x, spacing_y = analysis.spacing_mm or (0.0, 0.0)
-    messages["frame_status"] = ours(
-        "FrameStatus",
-        header=header,
-        status=analysis.status.value,
-        detail=analysis.detail,
-        sector=region(make, analysis.sector),
-        contact=contact.score if contact else 0.0,
-        balance=contact.balance if contact else 0.0,
-        line_confidence=contact.per_line if contact else np.zeros(0, np.float32),
-        spacing_x=spacing_x,
-        spacing_y=spacing_y,
-        orientation=pipeline.profile.orientation,
-    )
-    return messages
+
+    def _organ(self, analysis: Analysis) -> Fields:
+        found = analysis.recognition
+        sightings = [vars(seen) | {"box": self._region(seen.box)} for seen in found.in_view]
+        return {
+            "trusted": analysis.trusted,
+            "label": found.label,
+            "best_guess": found.best_guess,
+            "confidence": found.confidence,
+            "steady_label": analysis.steady_label,
+            "in_view": [self.make(f"{PACKAGE}/msg/OrganInView", **seen) for seen in sightings],
+        }
+
+    def _neighbors(self, analysis: Analysis) -> Fields:
+        nearest = analysis.recognition.neighbors
+        neighbors = [self.make(f"{PACKAGE}/msg/Neighbor", **vars(near)) for near in nearest]
+        return {"trusted": analysis.trusted, "neighbors": neighbors}
+
+    def _liver_surface(self, analysis: Analysis) -> Fields:
+        surface = analysis.liver or LiverSurface("no_liver")
+        figures = {name: getattr(surface, name) for name in _LIVER_FIGURES}
+        windows = np.reshape([(w.x, w.y, w.index) for w in surface.windows], (-1, 3))
+        names = "x", "y", "confidence", "window_x", "window_y", "window_index"
+        columns = [*surface.points.T, *windows.T]
+        return {
+            "trusted": analysis.trusted,
+            "status": surface.status,
+            "unit": surface.unit,
+            "surface_class": surface.surface_class,
+            **{name: np.nan if value is None else value for name, value in figures.items()},
+            **{
+                name: values.astype(np.float32) for name, values in zip(names, columns, strict=True)
+            },
+        }
+
+    def _frame_status(self, analysis: Analysis) -> Fields:
+        contact, (spacing_x, spacing_y) = analysis.contact, analysis.spacing_mm or (0.0, 0.0)
+        return {
+            "status": analysis.status.value,
+            "detail": analysis.detail,
+            "sector": self._region(analysis.sector),
+            "contact": contact.score if contact else 0.0,
+            "balance": contact.balance if contact else 0.0,
+            "line_confidence": contact.per_line if contact else np.zeros(0, np.float32),
+            "spacing_x": spacing_x,
+            "spacing_y": spacing_y,
+            "orientation": self.orientation,
+        }

@@ -13,24 +13,38 @@ from us_organ_recognition.imaging.freeze import FreezeDetector
 from us_organ_recognition.imaging.profile import Scale, ScannerProfile
 from us_organ_recognition.imaging.scan_lines import face_width
 from us_organ_recognition.imaging.sector import Sector, find_sector
+from us_organ_recognition.liver.analyser import LiverAnalyser
+from us_organ_recognition.liver.sweep import Sweep
+from us_organ_recognition.liver.view import View
+from us_organ_recognition.pipeline.flipping import flipped, flipped_box
 from us_organ_recognition.pipeline.spacing import Spacing
 from us_organ_recognition.pipeline.steady import SteadyLabel
 from us_organ_recognition.recognition.gallery import NewEntry
 from us_organ_recognition.recognition.recognizer import Recognizer
-from us_organ_recognition.results import UNKNOWN, Analysis, Array, Box, InputError, Status
+from us_organ_recognition.results import (
+    UNKNOWN,
+    Analysis,
+    Array,
+    Box,
+    InputError,
+    LiverSurface,
+    Recognition,
+    Status,
+)
 
 _RESCALE_FRAMES, _RESCALE_TOLERANCE = 3, 0.08
 
 
 @dataclass(frozen=True, eq=False)
 class Examined:
-    """A frame with all that it tells on its own. Pixels and sector have the probe at the top."""
+    """A frame with all that it tells on its own. All but the first two have the probe on top."""
 
     frame: Frame
     analysis: Analysis
     pixels: Array
     sector: Sector | None = None
     scale: Scale | None = None
+    liver: LiverSurface | None = None
 
     def as_given(self) -> Sector | None:
         """The sector in the frame as it came."""
@@ -42,9 +56,13 @@ class Pipeline:
     """`examine` may run on several threads at once; `follow` takes its results in frame order."""
 
     def __init__(
-        self, recognizer: Recognizer | None, profile: ScannerProfile | None = None
+        self,
+        recognizer: Recognizer | None,
+        profile: ScannerProfile | None = None,
+        liver: LiverAnalyser | None = None,
     ) -> None:
-        self.recognizer = recognizer
+        """The liver analysis needs the recogniser's map."""
+        self.recognizer, self.liver = recognizer, liver
         self.profile = profile or ScannerProfile()
         self.spacing = Spacing(self.profile)
         self._stream: object = None
@@ -53,7 +71,11 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget the frames so far."""
-        self._freeze, self._steady = FreezeDetector(), SteadyLabel()
+        self._freeze = FreezeDetector()
+        self._forget_view()
+
+    def _forget_view(self) -> None:
+        self._steady, self._sweep = SteadyLabel(), Sweep()
         self._scale: Scale | None = None
         self._rescaled = 0
 
@@ -71,37 +93,42 @@ class Pipeline:
         if (sector := stated or found) is None:
             return Examined(frame, Analysis(Status.NO_CONTACT, "the screen is blank"), pixels)
         contact = measure_contact(pixels, sector)
-        analysis = Analysis(Status.OK, "", sector.box, contact)
-        if contact.score < MIN_CONTACT:
-            analysis = replace(analysis, status=Status.NO_CONTACT, detail="no echoes from tissue")
-        if self.recognizer:
-            analysis = replace(analysis, recognition=self.recognizer.recognize(pixels, sector))
-        if profile.is_upside_down:
-            analysis = _flipped(analysis, len(pixels))
         # A stated sector stays put when the depth changes; the one on the screen does not.
         readout = profile.measured_at.readout_box if profile.measured_at else ()
         scale = Scale.of(frame.pixels, face_width(pixels, found or sector), readout)
-        return Examined(frame, analysis, pixels, sector, scale)
+        spacing = frame.spacing_mm or self.spacing.at(scale, frame.seconds or 0)
+        status, detail = Status.OK, ""
+        if contact.score < MIN_CONTACT:
+            status, detail = Status.NO_CONTACT, "no echoes from tissue"
+        elif spacing is None and self.spacing.is_given:
+            detail = "no spacing: the depth or zoom is not as measured"
+        recognition = (
+            self.recognizer.recognize(pixels, sector) if self.recognizer else Recognition()
+        )
+        liver = (
+            self.liver.analyse(View(pixels, sector, spacing), recognition) if self.liver else None
+        )
+        analysis = Analysis(status, detail, sector.box, contact, spacing, recognition, liver=liver)
+        if profile.is_upside_down:
+            analysis = flipped(analysis, len(pixels))
+        return Examined(frame, analysis, pixels, sector, scale, liver)
 
     def follow(self, examined: Examined) -> Analysis:
-        frame, analysis = examined.frame, examined.analysis
+        seconds, analysis = examined.frame.seconds, examined.analysis
         self._reset_if_new_stream(examined)
-        if examined.sector is None or examined.scale is None:
+        if examined.sector is None:
             self.reset()
             return analysis
-        spacing = frame.spacing_mm or self.spacing.at(examined.scale, frame.seconds or 0)
-        if spacing is None and self.spacing.is_given and not analysis.detail:
-            analysis = replace(analysis, detail="no spacing: the depth or zoom is not as measured")
         label = analysis.recognition.label
-        if frame.seconds is not None:
-            frozen = self._freeze.is_frozen(examined.pixels, examined.sector, frame.seconds)
+        if seconds is not None:
+            frozen = self._freeze.is_frozen(examined.pixels, examined.sector, seconds)
             # A probe in air shows a still picture too, and that is the better reason to give.
             if frozen and analysis.trusted:
                 analysis = replace(analysis, status=Status.FROZEN, detail="the picture is still")
-            label = self._steady.update(label if analysis.trusted else UNKNOWN, frame.seconds)
-        return replace(
-            analysis, spacing_mm=spacing, steady_label=label if analysis.trusted else UNKNOWN
-        )
+            label = self._steady.update(label if analysis.trusted else UNKNOWN, seconds)
+            if analysis.liver and analysis.trusted:
+                analysis = replace(analysis, liver=self._sweep.update(analysis.liver, seconds))
+        return replace(analysis, steady_label=label if analysis.trusted else UNKNOWN)
 
     def entries(self, label: str, frames: Sequence[Frame], box: Box | None) -> list[NewEntry]:
         """The frames as gallery entries; `box` is in their pixels."""
@@ -112,17 +139,15 @@ class Pipeline:
                 place = frame.name if frame.source else "the live frame"
                 raise InputError(f"{place} cannot be enrolled: {examined.analysis.detail}")
             flip = box and self.profile.is_upside_down
-            upright = _flipped_box(box, len(frame.pixels)) if box and flip else box
+            upright = flipped_box(box, len(frame.pixels)) if box and flip else box
             entries.append(NewEntry.of(label, examined.pixels, examined.sector, upright))
         return entries
 
     def _reset_if_new_stream(self, examined: Examined) -> None:
         """Another file, size or depth, or a bag that has looped."""
         frame, scale = examined.frame, examined.scale
-        stream, stamp_ns = (
-            (frame.source, frame.pixels.shape),
-            frame.header[0] if frame.header else 0,
-        )
+        stream = frame.source, frame.pixels.shape
+        stamp_ns = frame.header[0] if frame.header else 0
         if scale and self._scale:
             self._rescaled = (
                 0 if self._scale.matches(scale, _RESCALE_TOLERANCE) else self._rescaled + 1
@@ -131,28 +156,5 @@ class Pipeline:
             self.reset()
         elif 0 < stamp_ns < self._stamp_ns or self._rescaled >= _RESCALE_FRAMES:
             # The freeze watch goes on: a still picture stays still whatever its stamps say.
-            self._steady, self._scale, self._rescaled = SteadyLabel(), None, 0
+            self._forget_view()
         self._stream, self._stamp_ns, self._scale = stream, stamp_ns, self._scale or scale
-
-
-def _flipped_box(box: Box, height: int) -> Box:
-    return box._replace(y=height - box.y - box.height)
-
-
-def _flipped(analysis: Analysis, height: int) -> Analysis:
-    """Positions found in the upright frame, in the pixels of the frame as it came."""
-    found = analysis.recognition
-    in_view = tuple(
-        replace(seen, y=height - 1 - seen.y, box=_flipped_box(seen.box, height))
-        for seen in found.in_view
-    )
-    if organ_map := found.organ_map:
-        box = _flipped_box(organ_map.box, height)
-        organ_map = replace(
-            organ_map, probabilities=organ_map.probabilities[:, ::-1].copy(), box=box
-        )
-    return replace(
-        analysis,
-        sector=analysis.sector and _flipped_box(analysis.sector, height),
-        recognition=replace(found, in_view=in_view, organ_map=organ_map),
-    )

@@ -9,7 +9,7 @@ from typing import Any
 from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER, MIN_CONFIDENCE
 
 Values = Mapping[str, Any]
-ANALYSES = ("recognition",)
+ANALYSES = ("recognition", "liver")
 NO_GALLERY = "none"
 
 
@@ -64,4 +64,14 @@ PIPELINE = (
     ),
     Setting("provider", DEFAULT_PROVIDER, "ONNX Runtime execution provider."),
     *SCANNER,
+)
+LIVER = (
+    Setting(
+        "liver_filter",
+        "",
+        "Surface filter file, from `us-organ liver-filter`. Empty: the shipped one.",
+    ),
+    Setting(
+        "liver_classifier", "", "Classifier file, from `us-organ evaluate`. Empty: give no class."
+    ),
 )

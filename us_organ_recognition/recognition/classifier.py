@@ -1,15 +1,19 @@
-"""The paper's classifier: a network's features, projected, and a vote among their neighbours."""
+"""A network's features, projected, and a vote among their neighbours, weighed by its map."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from us_organ_recognition.imaging.sector import Sector, resize
 from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER
-from us_organ_recognition.recognition.evidence import evidence
+from us_organ_recognition.recognition.evidence import evidence, sigmoid
+from us_organ_recognition.recognition.locating import strength
 from us_organ_recognition.recognition.model import Model
 from us_organ_recognition.recognition.neighbors import NeighborIndex, vote
 from us_organ_recognition.recognition.network import Network, Outputs
+from us_organ_recognition.recognition.prominence import prominence
 from us_organ_recognition.results import Array, Box, Neighbor
 
 
@@ -20,6 +24,7 @@ class Guess:
     signs: Array  # see `evidence`
     vector: Array
     outputs: Outputs
+    maps: Array | None  # probabilities, (labels, rows, columns)
 
 
 class Classifier:
@@ -47,7 +52,16 @@ class Classifier:
                 *self._index.nearest(vector, max(self.k, model.settings.k)), strict=True
             )
         )
-        label = vote([neighbor.label for neighbor in neighbors[: self.k]])
+        voters, labels = [n.label for n in neighbors[: self.k]], model.settings.labels
+        label, maps = vote(voters), None
+        if outputs.map_logits is not None:
+            # Neighbours are alike as whole frames; on a new scanner the map knows the organ better.
+            maps = sigmoid(outputs.map_logits).transpose(2, 0, 1)
+            stride = len(crop) // len(outputs.map_logits)
+            inside = crop[stride // 2 :: stride, stride // 2 :: stride] > 0
+            votes = np.array([voters.count(organ) / len(voters) for organ in labels])
+            scores = prominence(labels, maps, inside) * strength(maps) * (votes + 1)
+            label = labels[scores.argmax()]
         # Confidence was calibrated at the model's own k, whichever k votes.
-        signs = evidence(label, neighbors[: model.settings.k], outputs, model.settings.labels)
-        return Guess(label, neighbors[: self.k], signs, vector, outputs)
+        signs = evidence(label, neighbors[: model.settings.k], outputs, labels)
+        return Guess(label, neighbors[: self.k], signs, vector, outputs, maps)

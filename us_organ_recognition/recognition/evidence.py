@@ -25,7 +25,7 @@ def presence_logits(map_logits: Array) -> Array:
 def evidence(
     guess: str, neighbors: Sequence[Neighbor], outputs: Outputs, labels: Sequence[str]
 ) -> Array:
-    """Signs that the neighbours' guess is right. Each grows with the chance that it is."""
+    """Signs that a guess is right. Each grows with the chance that it is."""
     column = labels.index(guess)
     agreeing = [neighbor.distance for neighbor in neighbors if neighbor.label == guess]
     distance = np.mean(agreeing or [neighbors[-1].distance])

@@ -13,7 +13,7 @@ from us_organ_recognition.imaging.sector import Sector, find_sector
 from us_organ_recognition.recognition.classifier import Classifier, Guess
 from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER, MIN_CONFIDENCE
 from us_organ_recognition.recognition.enrolled import Enrolled, Match
-from us_organ_recognition.recognition.evidence import confidence, sigmoid
+from us_organ_recognition.recognition.evidence import confidence
 from us_organ_recognition.recognition.gallery import Gallery
 from us_organ_recognition.recognition.locating import locate, strength, unlocated
 from us_organ_recognition.recognition.model import Model
@@ -88,9 +88,8 @@ class Recognizer:
 def _organ_map(
     guess: Guess, matches: Sequence[Match], organs: tuple[str, ...], box: Box
 ) -> OrganMap | None:
-    if guess.outputs.map_logits is None:
+    if (own := guess.maps) is None:
         return None
-    own = sigmoid(guess.outputs.map_logits).transpose(2, 0, 1)
     maps = np.zeros((len(organs), *own.shape[1:]), np.float32)
     maps[: len(own)] = own
     placed = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,17 +11,16 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from us_organ_recognition.imaging.frame import Failure, Frame
-from us_organ_recognition.pipeline.messages import PACKAGE, TOPIC_TYPES, result_messages
-from us_organ_recognition.pipeline.pipeline import Pipeline
+from us_organ_recognition.pipeline.messages import PACKAGE, Messages
 from us_organ_recognition.results import Analysis
 
 _STILL_NS = 200_000_000
 
 
 class ResultBag(Writer):
-    def __init__(self, path: Path, pipeline: Pipeline) -> None:
+    def __init__(self, path: Path, analyses: Collection[str], orientation: str) -> None:
         super().__init__(path, version=8, storage_plugin=StoragePlugin.MCAP)
-        self._pipeline = pipeline
+        self._messages = Messages(self._make, analyses, orientation)
         self._store = get_typestore(Stores.ROS2_JAZZY)
         types: dict[str, Any] = {}
         for definition in files(f"{PACKAGE}.msg").iterdir():
@@ -47,10 +47,8 @@ class ResultBag(Writer):
             "builtin_interfaces/msg/Time", sec=stamp_ns // 10**9, nanosec=stamp_ns % 10**9
         )
         stamped = self._make("std_msgs/msg/Header", stamp=stamp, frame_id=frame_id)
-        for topic, message in result_messages(
-            self._make, stamped, analysis, self._pipeline
-        ).items():
-            kind = f"{PACKAGE}/msg/{TOPIC_TYPES[topic]}"
+        for topic, message in self._messages.of(stamped, analysis).items():
+            kind = self._messages.types[topic]
             if topic not in self._topics:
                 self._topics[topic] = self.add_connection(
                     f"/ultrasound/{topic}", kind, typestore=self._store

@@ -11,16 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from us_organ_recognition.imaging.frame import Failure, Frame
-from us_organ_recognition.results import Analysis, InputError
+from us_organ_recognition.results import Analysis, InputError, LiverSurface
 
 Record = dict[str, Any]
 CSV_COLUMNS = (
     "source", "frame", "seconds", "status", "label", "best_guess", "confidence", "steady_label",
-    "in_view", "contact", "balance", "detail",
+    "in_view", "contact", "balance", "liver_status", "liver_index_mean", "liver_unit", "detail",
 )  # fmt: skip
 # Another processor rounds differently; that is no change of result.
 _TOLERANCES = {"x": 1.0, "y": 1.0, "spacing_mm": 1e-6}
 _USUAL_TOLERANCE = 0.01
+# Neighbours at nearly one distance may swap places, and a trace may gain or lose a faint point.
+_UNSTEADY = {"id", "surface", "confidence", "windows"}
 
 
 def record(frame: Frame | Failure, analysis: Analysis) -> Record:
@@ -45,12 +47,25 @@ def record(frame: Frame | Failure, analysis: Analysis) -> Record:
         "contact": contact and round(contact.score, 3),
         "balance": contact and round(contact.balance, 3),
         "spacing_mm": analysis.spacing_mm,
+    } | ({"liver": liver_record(analysis.liver)} if analysis.liver else {})
+
+
+def liver_record(surface: LiverSurface) -> Record:
+    fields = {name: value for name, value in vars(surface).items() if name != "points"}
+    return {name: round(v, 5) if isinstance(v, float) else v for name, v in fields.items()} | {
+        "surface": surface.points[:, :2].round(2).tolist(),
+        "confidence": surface.points[:, 2].round(2).tolist(),
+        "windows": [
+            {"x": round(w.x, 1), "y": round(w.y, 1), "index": round(w.index, 5)}
+            for w in surface.windows
+        ],
     }
 
 
 def csv_row(fields: Record) -> list[object]:
     cells = fields | {"in_view": "; ".join(seen["organ"] for seen in fields["in_view"])}
-    return [_inert(cells[column]) for column in CSV_COLUMNS]
+    cells |= {f"liver_{name}": value for name, value in fields.get("liver", {}).items()}
+    return [_inert(cells.get(column)) for column in CSV_COLUMNS]
 
 
 def _inert(cell: object) -> object:
@@ -80,8 +95,7 @@ def differences(earlier: Path, now: Path) -> Iterator[str]:
 
 def _agree(name: str, old: Any, new: Any) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
-        # Neighbours at nearly one distance may swap places.
-        return all(_agree(key, old[key], new.get(key)) for key in old if key != "id")
+        return all(_agree(key, old[key], new.get(key)) for key in old.keys() - _UNSTEADY)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(
             _agree(name, a, b) for a, b in zip(old, new, strict=True)

@@ -17,7 +17,7 @@ _BRIDGE = CvBridge()
 
 
 @cache
-def _message_class(type_name: str) -> Any:
+def message_class(type_name: str) -> Any:
     package, kind, name = type_name.split("/")
     return getattr(import_module(f"{package}.{kind}"), name)
 
@@ -28,7 +28,7 @@ def make_message(type_name: str, **fields: object) -> Any:
         name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         for name, value in fields.items()
     }
-    return _message_class(type_name)(**plain)
+    return message_class(type_name)(**plain)
 
 
 def image_message(pixels: Array, header: Header) -> Image:

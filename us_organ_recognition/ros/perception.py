@@ -1,4 +1,4 @@
-"""perception_node: frames in; organ, neighbours, mask and frame status out."""
+"""perception_node: frames in; each analysis's results and the frame's status out."""
 
 from __future__ import annotations
 
@@ -8,27 +8,25 @@ from typing import Any
 
 import cv2
 from geometry_msgs.msg import Vector3
-from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from us_organ_recognition import msg
-from us_organ_recognition.drawing.masks import organ_mask
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.pixels import decode_message, header_of
 from us_organ_recognition.pipeline.build import pipeline_from
-from us_organ_recognition.pipeline.messages import TOPIC_TYPES, result_messages
-from us_organ_recognition.pipeline.settings import ANALYSES, PIPELINE, Setting, Values
+from us_organ_recognition.pipeline.messages import Messages
+from us_organ_recognition.pipeline.settings import ANALYSES, LIVER, PIPELINE, Setting, Values
 from us_organ_recognition.results import Analysis, InputError, Status
-from us_organ_recognition.ros.conversions import image_message, make_message
+from us_organ_recognition.ros.conversions import make_message, message_class
 from us_organ_recognition.ros.diagnostics import Diagnostics
-from us_organ_recognition.ros.enroll_service import EnrollService
 from us_organ_recognition.ros.intake import Arrival, Intake, image_topics
-from us_organ_recognition.ros.managed import LATCHED, ManagedNode, run_node
+from us_organ_recognition.ros.managed import ManagedNode, run_node
 from us_organ_recognition.ros.matched import MatchedSubscription, reliability_setting
+from us_organ_recognition.ros.organ_outputs import OrganOutputs
 
 SETTINGS = (
     Setting("analyses", list(ANALYSES), "The analyses that this process runs.", choices=ANALYSES),
     *PIPELINE,
+    *LIVER,
     Setting(
         "input_timeout", 0.5, "Seconds without a frame before the status is no_input.", (0.05, 60)
     ),
@@ -44,29 +42,29 @@ class PerceptionNode(ManagedNode):
             self.declare(reliability_setting(self.resolve_topic_name(topic)))
 
     def prepare(self, values: Values) -> None:
-        self._pipeline = pipeline_from(values)
+        self._pipeline = pipeline_from(values, values["analyses"])
+        self._messages = Messages(
+            make_message, values["analyses"], self._pipeline.profile.orientation
+        )
+        self._names_organs = "recognition" in values["analyses"]
         self._input_timeout = values["input_timeout"]
 
     def start(self) -> None:
         self._pipeline.reset()
         self._live: Frame | None = None
-        self._classes: tuple[str, ...] = ()
         self._out = {
-            topic: self.create_publisher(getattr(msg, name), topic, 10)
-            for topic, name in TOPIC_TYPES.items()
+            topic: self.create_publisher(message_class(name), topic, 10)
+            for topic, name in self._messages.types.items()
         }
-        self._out["organ/mask"] = self.create_publisher(Image, "organ/mask", 2)
-        self._out["organ/classes"] = self.create_publisher(
-            msg.OrganClasses, "organ/classes", LATCHED
+        self._organs = (
+            OrganOutputs(self, self._pipeline, lambda: self._live) if self._names_organs else None
         )
-        self._publish_classes()
         self._spacing = MatchedSubscription(
             self, Vector3, "pixel_spacing", self._on_spacing, latched=True
         )
         self._spacing.refresh()
         self._intake = Intake(self)
         self._diagnostics = Diagnostics(self, self._intake)
-        self._enroll = EnrollService(self, self._pipeline, lambda: self._live)
         self._watches = [
             self.steady_timer(_WATCH_SECONDS, self._watch),
             self.steady_timer(1.0, self._diagnostics.publish),
@@ -78,7 +76,8 @@ class PerceptionNode(ManagedNode):
         self._intake.close()
         self._spacing.close()
         self._worker.join()
-        self.destroy_service(self._enroll.service)
+        if self._organs:
+            self._organs.close()
         for timer in self._watches:
             self.destroy_timer(timer)
         for publisher in (*self._out.values(), self._diagnostics.publisher):
@@ -111,13 +110,8 @@ class PerceptionNode(ManagedNode):
                 self.get_logger().error(
                     f"Skipped a frame: {analysis.detail}", throttle_duration_sec=5
                 )
-                continue
-            self._publish_classes()
-            if frame and self._out["organ/mask"].get_subscription_count():
-                # A mask has no field to mark it as untrusted, so then it shows nothing.
-                shown = (analysis if analysis.trusted else Analysis(analysis.status)).recognition
-                mask = organ_mask(shown, self._classes, frame.pixels.shape)
-                self._out["organ/mask"].publish(image_message(mask, header))
+            elif frame and self._organs:
+                self._organs.publish(header, frame, analysis)
 
     def _analyse(self, arrival: Arrival) -> tuple[Frame | None, Analysis]:
         message: Any = arrival.message
@@ -130,16 +124,8 @@ class PerceptionNode(ManagedNode):
             return None, Analysis(Status.BAD_FRAME, str(error))
 
     def _publish(self, header: Header, analysis: Analysis) -> None:
-        for topic, message in result_messages(
-            make_message, header, analysis, self._pipeline
-        ).items():
+        for topic, message in self._messages.of(header, analysis).items():
             self._out[topic].publish(message)
-
-    def _publish_classes(self) -> None:
-        recognizer = self._pipeline.recognizer
-        if recognizer and recognizer.organs != self._classes:
-            self._classes = recognizer.organs
-            self._out["organ/classes"].publish(msg.OrganClasses(names=list(self._classes)))
 
 
 def main() -> int:

@@ -30,6 +30,7 @@ class Anatomy:
     origin: Array  # world position of voxel 0, 0, 0
     depth: Array  # mm below the skin, negative in air, at every SKIN_STEP-th voxel
     wall_mm: float
+    nodule_mm: float = 0.0  # height of cirrhotic nodules; they bend all that lies under the wall
 
     @classmethod
     def generate(cls, seed: int) -> Anatomy:

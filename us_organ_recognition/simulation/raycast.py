@@ -8,9 +8,7 @@ from numba import njit
 from us_organ_recognition.results import Array
 from us_organ_recognition.simulation.tissues import Tissue
 
-_FAT, _WALL, _CARTILAGE, _BONE = (
-    int(tissue) for tissue in (Tissue.FAT, Tissue.WALL, Tissue.CARTILAGE, Tissue.BONE)
-)
+_FAT, _WALL, _CARTILAGE, _BONE = map(int, (Tissue.FAT, Tissue.WALL, Tissue.CARTILAGE, Tissue.BONE))
 _REACH_MM = 13.0  # the gap that soft skin and gel close under a pressed probe
 NOISE_SIDE = 64
 
@@ -71,6 +69,7 @@ def cast_rays(
     depth_step: int,
     voxel_mm: float,
     wall_mm: float,
+    nodule_mm: float,
     starts: Array,
     directions: Array,
     inward: Array,
@@ -113,6 +112,11 @@ def cast_rays(
             if shallow > 0:
                 x, y, z = x + nx * shallow, y + ny * shallow, z + nz * shallow
                 under = _blend(depth, x * per_depth, y * per_depth, z * per_depth)
+            if nodule_mm > 0:
+                # The wall's inner lining lies on the liver and takes the shape of its nodules.
+                bump = min(abs(_noise(noise, x * 0.2, y * 0.2, z * 0.2)), 1.0) - 0.6
+                bump *= nodule_mm * np.exp(-0.5 * (max(wall_mm - 1 - under, 0.0) / 2.5) ** 2)
+                x, y, z, under = x + nx * bump, y + ny * bump, z + nz * bump, under + bump
             i, j, k, _, _, _ = _cell(grid, x * per_voxel, y * per_voxel, z * per_voxel)
             rigid = grid[i, j, k] == _BONE or grid[i, j, k] == _CARTILAGE or under < wall_mm
             if not rigid:

@@ -59,6 +59,7 @@ class Renderer:
             SKIN_STEP,
             VOXEL_MM,
             anatomy.wall_mm,
+            anatomy.nodule_mm,
             starts @ plane + pose[:3, 3] - anatomy.origin,
             directions @ plane,
             anatomy.nearest_skin(pose[:3, 3])[1],
@@ -88,7 +89,8 @@ class Renderer:
         facing = np.abs(cv2.Sobel(sheets, cv2.CV_32F, 1, 0)) / np.float32(self._ranges[1])
         level = self._tissue.echo_db[tissues] + self._tissue.mottling_db[tissues] * mottling
         level += self._tissue.sheets_db[tissues] * (thin * facing.clip(0, 1.4) - 0.25)
-        layer = below_skin / np.float32(self.anatomy.wall_mm) + 0.03 * mottling
+        layer = below_skin / np.float32(self.anatomy.wall_mm)
+        layer += 0.06 * mottling * (0.9 - layer).clip(0, 0.5)  # the inner lining stays smooth
         fat = self._fat_share
         wall = np.interp(
             layer,

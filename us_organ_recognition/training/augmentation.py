@@ -111,7 +111,7 @@ def restyled(crop: Array, donor: Array, size: int, rng: np.random.Generator) -> 
         grey *= 1 + field(int(size * rng.uniform(0.3, 0.5)), size // 5, rng.uniform(0, 0.12))
     if rng.random() < 0.35:  # the haze of a cheap probe or a heavy patient
         haze = cv2.blur(grey, (size // 4, size // 6))
-        grey += (haze - grey) * rng.uniform(0.1, 0.45)
+        grey += (haze - grey) * rng.uniform(0.1, 0.55)
     grey *= np.exp(field(4, 1, 0.24) + field(3, 3, 0.14))
     if rng.random() < 0.25:
         grey *= _shadow(size, rng)

@@ -11,7 +11,7 @@ import numpy as np
 from us_organ_recognition.results import UNKNOWN, Array
 from us_organ_recognition.training.augmentation import reframed, restyled, under_wall_of
 from us_organ_recognition.training.examples import REGION_SIZE, Example
-from us_organ_recognition.training.synthetic import SIMULATED
+from us_organ_recognition.training.synthetic import PATTERNS, SIMULATED
 
 MAP_STRIDE = 8
 DISTINCT, REPEATED = 28, 8  # a batch ends with second looks at its first examples
@@ -22,6 +22,9 @@ def sampling_weights(examples: Sequence[Example]) -> Array:
     """Rare labels and small sources come up more often, lest the scanner give the label away."""
     sizes = Counter((example.labels[0], example.source) for example in examples)
     shares = {kind: min(size, _SOURCE_CAP) ** 0.5 for kind, size in sizes.items()}
+    for label, source in shares:
+        if label == UNKNOWN:  # real anatomy is far harder to turn down than a pattern
+            shares[label, source] *= 0.5 if source in (SIMULATED, PATTERNS) else 1.6
     totals: Counter[str] = Counter()
     for (label, _), share in shares.items():
         totals[label] += share  # type: ignore[assignment]

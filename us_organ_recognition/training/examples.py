@@ -11,16 +11,12 @@ import numpy as np
 from us_organ_recognition.imaging.readers.pictures import read_picture
 from us_organ_recognition.imaging.sector import Sector, find_sector, resize
 from us_organ_recognition.recognition.dataset import LabelledPicture
+from us_organ_recognition.recognition.prominence import prominence
 from us_organ_recognition.results import UNKNOWN, Array, InputError
 
 CROP_SIZE = 160
 REGION_SIZE = 64
 
-# The share of the sector at which an organ becomes what the frame is about.
-_PROMINENT_SHARE = {
-    "gallbladder": 0.03, "bladder": 0.025, "kidney": 0.06, "spleen": 0.09, "liver": 0.22,
-    "bowel": 0.4,
-}  # fmt: skip
 # Organs that are often in view, unmarked, beside a labelled one.
 _BESIDE = {
     "bladder": {"bowel"},
@@ -103,21 +99,25 @@ def example_of(
         return {organ: region for organ, region in small.items() if (region > 192).any()}
 
     outlined, boxed = cropped(outlined), cropped(boxed)
-    # A sonographer puts what the frame is about on the middle line.
-    attention = (inside > 0) * np.exp(-((np.linspace(-1, 1, REGION_SIZE) / 0.45) ** 2))
-    shares = {o: attention[r > 192].sum() / attention.sum() for o, r in (boxed | outlined).items()}
     return Example(
-        id, source, group, sector.crop(pixels, CROP_SIZE, CROP_SIZE),
-        tuple(labels) or _labels_by_prominence(shares), outlined, boxed, frozenset(unmarked or ()),
-    )  # fmt: skip
+        id,
+        source,
+        group,
+        sector.crop(pixels, CROP_SIZE, CROP_SIZE),
+        tuple(labels) or _labels_by_prominence(boxed | outlined, inside > 0),
+        outlined,
+        boxed,
+        frozenset(unmarked or ()),
+    )
 
 
-def _labels_by_prominence(shares: Mapping[str, float]) -> tuple[str, ...]:
-    prominence = {o: share / _PROMINENT_SHARE.get(o, 0.1) for o, share in shares.items()}
-    ranked = sorted(prominence, key=lambda organ: -prominence[organ])
-    if not ranked or prominence[ranked[0]] < 0.2:
+def _labels_by_prominence(regions: Mapping[str, Array], inside: Array) -> tuple[str, ...]:
+    marked = np.reshape([region > 192 for region in regions.values()], (-1, *inside.shape))
+    values = dict(zip(regions, prominence(list(regions), marked, inside), strict=True))
+    ranked = sorted(values, key=lambda organ: -values[organ])
+    if not ranked or values[ranked[0]] < 0.2:
         return (UNKNOWN, *ranked)
-    return tuple(organ for organ in ranked if prominence[organ] >= 0.6 * prominence[ranked[0]])
+    return tuple(organ for organ in ranked if values[organ] >= 0.6 * values[ranked[0]])
 
 
 def split_by_group(

@@ -15,6 +15,7 @@ from us_organ_recognition.results import InputError
 from us_organ_recognition.training.recipes import BACKBONES
 
 _CELL_CHANNELS, _ORGAN_DIMENSIONS, _VIEW_DIMENSIONS = 48, 24, 48
+TUNED_STAGES = "tuned_stages"
 _LOGIT_SCALE = 9.0
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array(
     [(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32
@@ -107,7 +108,7 @@ def _pyramid(backbone: keras.Model, image: keras.KerasTensor) -> list[keras.Kera
         levels["P5"] = trimmed[-1].output
     early = keras.Model(backbone.input, levels["P2"])
     early.trainable = False
-    late = keras.Model(levels["P2"], [levels["P3"], levels["P4"], levels["P5"]])
+    late = keras.Model(levels["P2"], [levels["P3"], levels["P4"], levels["P5"]], name=TUNED_STAGES)
     return late(_MixedStyle()(early(image)))
 
 

@@ -18,7 +18,7 @@ from us_organ_recognition.simulation.shapes import smooth_noise
 from us_organ_recognition.simulation.views import clear_view
 from us_organ_recognition.training.examples import Example, example_of
 
-SIMULATED = "simulated"
+SIMULATED, PATTERNS = "simulated", "patterns"
 # Seeds below this are left for evaluation.
 FIRST_TRAINING_SEED = 1_000_000
 _FRAMES_PER_BODY = 80
@@ -74,7 +74,7 @@ def _stray_pose(anatomy: Anatomy, rng: np.random.Generator) -> Array:
 def pattern_examples(count: int, seed: int) -> list[Example]:
     rng = np.random.default_rng(seed)
     return [
-        example_of(pattern(rng), f"patterns/{number}", "patterns", "", (UNKNOWN,))
+        example_of(pattern(rng), f"{PATTERNS}/{number}", PATTERNS, "", (UNKNOWN,))
         for number in range(count)
     ]
 

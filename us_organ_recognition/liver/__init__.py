@@ -1,0 +1,1 @@
+"""The liver's surface and how irregular it is."""
