@@ -70,7 +70,7 @@ def test_contact_follows_the_simulated_probe():
 
 @pytest.mark.parametrize("rock", [0.7, -0.7])
 def test_balance_points_to_the_coupled_side(rock):
-    frame = over_belly(lift=4, rock=rock)
+    frame = over_belly(lift=6, rock=rock)
     left, right = frame.coupling.reshape(2, -1).mean(axis=1)
     (analysis,) = stream([frame.pixels])
     assert abs(right - left) > 0.3

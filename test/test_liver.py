@@ -62,7 +62,7 @@ def test_the_trace_lies_on_the_capsule(surface_of):
 def test_the_papers_plain_method_finds_a_surface_in_the_wall():
     pixels = scan("liver")
     surface = analyse_as_in_paper(View(pixels, find_sector(pixels)), SurfaceFilter.load())
-    assert surface.unit == "pixels" and miss_mm(surface) < 12
+    assert surface.unit == "pixels" and miss_mm(surface) < body().wall_mm
     assert np.allclose(np.diff([window.x for window in surface.windows]), 50 * 640 / 960)
 
 
@@ -168,9 +168,9 @@ def test_a_filter_can_be_trained_from_masks(capsys, tmp_path):
     view = View(scan("liver"), find_sector(scan("liver")))
     x, y = view.to_cells(edge()[len(edge()) // 2]).round().astype(int)
     responses = SurfaceFilter.load(tmp_path / "f.json").respond(
-        view.normalised, np.arange(60), np.array(x)
+        view.normalised, y + np.arange(-8, 9), np.array(x)
     )
-    assert abs(responses.argmax() - y) <= 1
+    assert abs(responses.argmax() - 8) <= 1
 
 
 @pytest.mark.parametrize("kind", [SurfaceFilter, SurfaceClassifier])

@@ -21,11 +21,11 @@ from us_organ_recognition.srv import Enroll
 
 
 def test_the_papers_test_frames_are_labelled_over_dds(cell, data):
-    cell.listen(TimeReference, "image_source")
+    cell.listen(TimeReference, "image_source", player.SOURCE_QOS)
     cell.start()
     cell.until(lambda: cell.heard["frame_status"])
     assert (
-        cell.start("player_node", path=str(data / "paper/test"), rate=8, frame_id="probe").wait(90)
+        cell.start("player_node", path=str(data / "paper/test"), rate=8, wait_for="image_and_source", frame_id="probe").wait(90)
         == 0
     )
     topics = "image_source", "organ", "neighbors"
@@ -61,7 +61,7 @@ def test_the_player_loops_a_bag_with_its_own_headers(cell, tmp_path):
 def test_the_player_names_a_broken_file_and_fails_even_when_looping(cell, tmp_path):
     (tmp_path / "a.png").write_text("broken")
     assert (
-        cell.start("player_node", path=str(tmp_path), loop=True, wait_for_subscriber=False).wait(30)
+        cell.start("player_node", path=str(tmp_path), loop=True, wait_for="nothing").wait(30)
         == 1
     )
     assert "a.png" in cell.log.read_text()

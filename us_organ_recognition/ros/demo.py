@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,9 +21,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import TimeReference
 
-from us_organ_recognition.msg import NearestNeighbors, OrganLabel
+from us_organ_recognition.msg import FrameStatus, NearestNeighbors, OrganLabel
 from us_organ_recognition.pipeline.messages import PACKAGE
 from us_organ_recognition.results import InputError
+from us_organ_recognition.ros.player import SOURCE_QOS
 
 _TOPICS = {"image_source": TimeReference, "organ": OrganLabel, "neighbors": NearestNeighbors}
 _START_SECONDS = 120
@@ -75,15 +77,19 @@ def play(path: Path, topic: str, rate: float, show: Callable[[str], None]) -> in
             del waiting[next(iter(waiting))]
 
     for name, kind in _TOPICS.items():
-        node.create_subscription(kind, name, partial(collect, name), 100)
+        node.create_subscription(
+            kind, name, partial(collect, name), SOURCE_QOS if kind is TimeReference else 100
+        )
+    statuses: deque[FrameStatus] = deque(maxlen=1)
+    node.create_subscription(FrameStatus, "frame_status", statuses.append, 1)
     try:
         with running("perception_node", namespace, {}) as perception:
             deadline = time.monotonic() + _START_SECONDS
-            while not node.count_publishers("neighbors"):
+            while not statuses:  # discovery can take seconds; a message proves it done
                 if perception.poll() is not None or time.monotonic() > deadline:
                     raise InputError("perception_node did not start")
                 executor.spin_once(timeout_sec=0.05)
-            parameters = {"path": str(path), "topic": topic, "rate": rate}
+            parameters = {"path": str(path), "topic": topic, "rate": rate, "wait_for": "image_and_source"}
             with running("player_node", namespace, parameters) as player:
                 while player.poll() is None and perception.poll() is None:
                     executor.spin_once(timeout_sec=0.05)

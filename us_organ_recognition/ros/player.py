@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from geometry_msgs.msg import Vector3
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from sensor_msgs.msg import Image, TimeReference
 from std_msgs.msg import Header
@@ -19,16 +20,19 @@ from us_organ_recognition.results import InputError
 from us_organ_recognition.ros.conversions import image_message
 from us_organ_recognition.ros.managed import LATCHED, ManagedNode, run_node
 
+_AWAITED = {"nothing": 0, "image": 1, "image_and_source": 2}
 SETTINGS = (
     Setting("path", "", "The picture, video, DICOM file, bag or folder to play."),
     TOPIC,
     Setting("rate", 0.0, "Frames per second. 0: as recorded, and 5 for still pictures.", (0, 1000)),
     Setting("loop", False, "Start again at the end, rather than exit."),
     Setting("frame_id", "ultrasound", "Header frame_id. Frames from a bag keep their own header."),
-    Setting("wait_for_subscriber", True, "Hold the first frame until something subscribes."),
+    Setting("wait_for", "image", "Hold the first frame until these topics have a subscriber.", choices=tuple(_AWAITED)),
 )
+# A listener that is discovered late still learns where the first frames came from.
+SOURCE_QOS = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _STILL_SECONDS = 0.2
-_SETTLE_SECONDS = 0.3  # a subscriber may learn of us after we learn of it
+_SETTLE_SECONDS = 0.5  # a subscriber may learn of us after we learn of it
 
 
 class PlayerNode(ManagedNode):
@@ -42,7 +46,7 @@ class PlayerNode(ManagedNode):
 
     def start(self) -> None:
         self._image = self.create_publisher(Image, "image", 5)
-        self._source = self.create_publisher(TimeReference, "image_source", 10)
+        self._source = self.create_publisher(TimeReference, "image_source", SOURCE_QOS)
         self._spacing = self.create_publisher(Vector3, "pixel_spacing", LATCHED)
         self._last_spacing: tuple[float, float] | None = None
         self._failed = False
@@ -58,7 +62,8 @@ class PlayerNode(ManagedNode):
 
     def _play(self) -> None:
         wait = self._stopping.wait
-        while self._values["wait_for_subscriber"] and not self._image.get_subscription_count():
+        awaited = (self._image, self._source)[: _AWAITED[self._values["wait_for"]]]
+        while not all(publisher.get_subscription_count() for publisher in awaited):
             if wait(0.05):
                 return
         due, previous = time.monotonic() + _SETTLE_SECONDS, None

@@ -114,7 +114,8 @@ def cast_rays(
                 under = _blend(depth, x * per_depth, y * per_depth, z * per_depth)
             if nodule_mm > 0:
                 # The wall's inner lining lies on the liver and takes the shape of its nodules.
-                bump = min(abs(_noise(noise, x * 0.2, y * 0.2, z * 0.2)), 1.0) - 0.6
+                u, v, w = x - nx * under, y - ny * under, z - nz * under
+                bump = min(abs(_noise(noise, u * 0.3, v * 0.3, w * 0.3)), 1.0) - 0.6
                 bump *= nodule_mm * np.exp(-0.5 * (max(wall_mm - 1 - under, 0.0) / 2.5) ** 2)
                 x, y, z, under = x + nx * bump, y + ny * bump, z + nz * bump, under + bump
             i, j, k, _, _, _ = _cell(grid, x * per_voxel, y * per_voxel, z * per_voxel)

@@ -69,7 +69,9 @@ class Renderer:
         )
         arriving_db = self._arriving_db(tissues, coupling)
         echo = self._echo(tissues, below_skin, mottling, sheets)
-        lines = self._display(echo, arriving_db, tissues, speckle, coupling)
+        # The wall's lining is a mirror: a thin line without speckle.
+        lining = 4.5 * np.exp(-(((below_skin - anatomy.wall_mm) / 0.5) ** 2).clip(0, 30))
+        lines = self._display(echo, lining * (tissues != Tissue.BONE), arriving_db, tissues, speckle, coupling)
         truth = acoustics.ORGAN_NUMBER[tissues] | (arriving_db > _VISIBLE_DB).view(np.uint8) << 7
         truth = cv2.remap(truth, *self.scanner.scan_conversion, cv2.INTER_NEAREST)
         pixels = cv2.remap(lines, *self.scanner.scan_conversion, cv2.INTER_LINEAR)
@@ -95,7 +97,7 @@ class Renderer:
         wall = np.interp(
             layer,
             (0, 0.08, 0.14, fat - 0.07, fat, fat + 0.07, 0.86, 0.96, 1.1),
-            (9, 9, -3, -3, 13, -4, -4, 11, 6),
+            (9, 9, -3, -3, 13, -4, -4, 4, 4),
         )
         level += (tissues == Tissue.WALL) * (wall.astype(np.float32) + 4.5 * sheets + 4 * thin)
         # Interfaces are brightest where they face the beam.
@@ -106,11 +108,12 @@ class Renderer:
         return np.asarray(np.exp(level * _NEPERS_PER_DB) + interfaces, np.float32)
 
     def _display(
-        self, echo: Array, arriving_db: Array, tissues: Array, speckle: Array, coupling: Array
+        self, echo: Array, mirrored: Array, arriving_db: Array, tissues: Array, speckle: Array, coupling: Array
     ) -> Array:
         """Grey values per scan line and sample."""
         scanner, ranges = self.scanner, self._ranges
-        echo = echo * np.exp(arriving_db * _NEPERS_PER_DB)
+        arriving = np.exp(arriving_db * _NEPERS_PER_DB)
+        echo, mirrored = echo * arriving, _blur((mirrored * arriving) ** 2, 0.8, 0.4)
         # Sound rattles behind gas and lung, so their shadows are grey, unlike a rib's.
         gassy = np.isin(tissues, (Tissue.GAS, Tissue.LUNG)) & (arriving_db > -12)
         behind = np.cumsum(np.maximum.accumulate(gassy, axis=1), axis=1, dtype=np.float32)
@@ -127,12 +130,16 @@ class Renderer:
         echo += (1 - coupling[:, None]) * rings
 
         across, along = 0.95 * scanner.grain, 0.7 * scanner.grain
+        # Pulse and tremor keep live speckle from ever standing quite still.
+        speckle = speckle + np.float32(0.2) * np.roll(
+            speckle, self._rng.integers(1, LINES * SAMPLES) * 2
+        )
         field = _blur(speckle * echo[..., None], across, along)
         power = (field[..., 0] ** 2 + field[..., 1] ** 2) * np.float32(2 * np.pi * across * along)
         hiss = np.exp((scanner.noise_db + 0.07 * ranges) * (2 * _NEPERS_PER_DB))
         power += hiss * self._rng.standard_exponential((LINES, SAMPLES), np.float32)
-        level = np.log(_blur(power, 0.6, 0.5) + 1e-9) / (2 * _NEPERS_PER_DB)
-        even = np.log(_blur(echo**2, across, along) + hiss) / (2 * _NEPERS_PER_DB) - 1
+        level = np.log(_blur(power, 0.6, 0.5) + mirrored + 1e-9) / (2 * _NEPERS_PER_DB)
+        even = np.log(_blur(echo**2, across, along) + mirrored + hiss) / (2 * _NEPERS_PER_DB) - 1
         level += 0.8 * scanner.smoothing * (even - level)
         grey = 0.5 + (level + self._gain_db) / scanner.dynamic_range_db
         return np.asarray(grey.clip(0, 1) ** scanner.gamma * 255).astype(np.uint8)
