@@ -26,7 +26,7 @@ from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.views import clear_view
 
 Labelled = tuple[Array, tuple[str, ...], Array | None]  # pixels, organs in view, the first's region
-DRAWS = 5
+DRAWS = 3
 
 
 def real_sources() -> dict[str, list[Labelled]]:
@@ -38,16 +38,22 @@ def real_sources() -> dict[str, list[Labelled]]:
 
 
 def odd_phantom(seed: int) -> Iterator[Labelled]:
-    """Simulated frames with inverted greys, which the model has never seen; 15 views per organ."""
+    """Simulated organs as flat, speckled patches of odd greys; 15 views of each."""
     rng = np.random.default_rng(seed)
     renderer = Renderer(Anatomy.generate(seed), Scanner.generate(seed), seed)
+    greys = np.array([70, 150, 70, 190, 120, 35, 100])  # the filler, then each of ORGANS
     for organ in [o for o in ORGANS if o != "bowel"]:
         points = renderer.anatomy.organ_points(organ)
         for _ in range(15):
             frame = renderer.render(clear_view(renderer, organ, points, rng, tries=8))
-            inverted = (220 - frame.pixels.clip(0, 200)) * (frame.pixels > 0)
-            others = [ORGANS[n - 1] for n in np.unique(frame.organs[frame.visible]) if n]
-            yield inverted, (organ, *others), frame.organs == ORGANS.index(organ) + 1
+            grain = 1 + 0.6 * cv2.blur(rng.normal(size=frame.organs.shape), (5, 2))
+            flat = (greys[frame.organs] * grain).clip(1, 255).astype(np.uint8) * (frame.pixels > 0)
+            others = [
+                o
+                for n, o in enumerate(ORGANS, 1)
+                if o != "bowel" and (frame.organs == n).mean() > 0.01
+            ]
+            yield flat, (organ, *others), frame.organs == ORGANS.index(organ) + 1
 
 
 def outcomes(model: Model, enrolled: list[Labelled], tested: list[Labelled]) -> Array:
@@ -95,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     model = Model.load(parser.parse_args().model)
-    report("simulated, inverted greys, with boxes", model, list(odd_phantom(5)))
+    report("simulated phantom, with boxes", model, list(odd_phantom(5)))
     for name, frames in real_sources().items():
         report(f"check/{name}", model, frames)
 

@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.sector import find_sector
 from us_organ_recognition.pipeline.pipeline import Pipeline
-from us_organ_recognition.recognition.gallery import Gallery, NewEntry
+from us_organ_recognition.recognition.gallery import Embedding, Gallery, NewEntry
 from us_organ_recognition.recognition.model import Model
 from us_organ_recognition.recognition.network import Network
 from us_organ_recognition.recognition.recognizer import Recognizer
@@ -71,7 +71,11 @@ def large_gallery(recognizer: Recognizer, frames: list[Array], path: Path) -> Re
     features = rng.choice(model.features, len(ids)) + rng.normal(
         0, 0.03, (len(ids), model.features.shape[1])
     )
-    rows = {n: (row.astype("<f4").tobytes(), None) for n, row in zip(ids, features, strict=True)}
+    sketch = rng.bytes(24 * 24)
+    rows = {
+        n: Embedding(row.astype("<f4").tobytes(), sketch, None)
+        for n, row in zip(ids, features, strict=True)
+    }
     gallery.store_embeddings(model.fingerprint, rows)
     return Recognizer(model, gallery)
 

@@ -13,6 +13,7 @@ FILE_ARGUMENTS = {
     "model": "Model file",
     "gallery": "File of enrolled frames, or none",
     "scanner_profile": "Scanner profile file",
+    "seeds_file": "Rectangles to segment from",
 }
 
 

@@ -66,6 +66,33 @@ def with_nodules(pixels, surface, height_mm, spacing_mm, rng):
     return cv2.remap(pixels, columns, lifted.astype(np.float32), cv2.INTER_CUBIC)
 
 
+def rectangles_for(region, label="target"):
+    """One inside a true-or-false region, and a ring of four around it, as a seeds file has them."""
+    room = cv2.distanceTransform(region.view(np.uint8), cv2.DIST_C, 3)
+    _, reach, _, middle = cv2.minMaxLoc(room)
+    boxes = [(label, middle[0] - reach * 0.6, middle[1] - reach * 0.6, reach * 1.2, reach * 1.2)]
+    x, y, width, height = cv2.boundingRect(region.view(np.uint8))
+    for left, top, across, down in (
+        (0.3, -0.22, 0.4, 0.1),
+        (0.3, 1.12, 0.4, 0.1),
+        (-0.22, 0.3, 0.1, 0.4),
+        (1.12, 0.3, 0.1, 0.4),
+    ):
+        boxes.append(
+            ("background", x + left * width, y + top * height, across * width, down * height)
+        )
+    return [
+        dict(zip(("label", "x", "y", "width", "height"), (name, *map(int, box)), strict=True))
+        for name, *box in boxes
+        if 1 - box[2] < box[0] - 1 < region.shape[1] - 2
+        and 1 - box[3] < box[1] - 1 < region.shape[0] - 2
+    ]
+
+
+def dice(a, b):
+    return 2 * (a & b).sum() / max(a.sum() + b.sum(), 1)
+
+
 SCREEN_OFFSET = (150, 130)
 
 

@@ -20,7 +20,8 @@ def test_all_outputs_tell_the_same_story(capsys, tmp_path, bag):
     table = list(csv.DictReader((out / "results.csv").read_text().splitlines()))
     with AnyReader([out / "results_bag"]) as reader:  # no types given: they must be embedded
         assert set(reader.topics) == {
-            f"/ultrasound/{t}" for t in ("organ", "neighbors", "liver_surface", "frame_status")
+            f"/ultrasound/{t}"
+            for t in ("organ", "neighbors", "liver_surface", "segmentation/regions", "frame_status")
         }
         organs = [
             reader.deserialize(raw, connection.msgtype)

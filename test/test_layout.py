@@ -7,14 +7,15 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "us_organ_recognition"
 BASE = {"results", "imaging"}
-CORE = BASE | {"recognition", "liver", "pipeline", "drawing", "simulation"}
+CORE = BASE | {"recognition", "liver", "segmentation", "pipeline", "drawing", "simulation"}
 MAY_IMPORT = {
     "results": set(),
     "imaging": BASE,
     "recognition": BASE,
     "liver": BASE,
+    "segmentation": BASE,
     "drawing": BASE,
-    "pipeline": BASE | {"recognition", "liver"},
+    "pipeline": BASE | {"recognition", "liver", "segmentation"},
     "simulation": CORE,
     "training": CORE,
     "reports": CORE,

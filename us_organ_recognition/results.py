@@ -105,6 +105,39 @@ class LiverSurface:
     irregular_chance: float | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class ClassMap:
+    """Coarse probabilities, shape (classes, rows, columns), stretched over `box`."""
+
+    classes: tuple[str, ...]
+    probabilities: Array
+    box: Box
+    outside: int = 0  # the class around the box, counted from 1
+
+
+@dataclass(frozen=True)
+class Region:
+    """Area and axes are in the segmentation's unit. A lost region has none, and is in no mask."""
+
+    label: str
+    lost: bool = False
+    area: float = 0.0
+    x: float = 0.0  # centroid, in pixels
+    y: float = 0.0
+    major_axis: float = 0.0  # full lengths, of the ellipse with the same moments
+    minor_axis: float = 0.0
+    angle: float = 0.0  # of the major axis, in radians from +x toward +y
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    status: str  # ok, lost (one region or more), no_seeds or bad_seeds
+    detail: str = ""
+    regions: tuple[Region, ...] = ()
+    unit: str = "pixels"  # or mm
+    class_map: ClassMap | None = field(default=None, compare=False, repr=False)
+
+
 @dataclass(frozen=True)
 class Contact:
     """How well sound gets into the body."""
@@ -130,6 +163,7 @@ class Analysis:
     recognition: Recognition = Recognition()
     steady_label: str = UNKNOWN
     liver: LiverSurface | None = None
+    segmentation: Segmentation | None = None
 
     @property
     def trusted(self) -> bool:

@@ -11,13 +11,13 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
-from scenes import breathing, region_of, scan, write_bag, write_picture
+from scenes import breathing, dice, rectangles_for, region_of, scan, write_bag, write_picture
 from sensor_msgs.msg import Image, RegionOfInterest, TimeReference
 
-from us_organ_recognition.msg import LiverSurface, OrganClasses
+from us_organ_recognition.msg import LiverSurface, MaskClasses, Regions, SeedBox
 from us_organ_recognition.ros import perception, player
 from us_organ_recognition.ros.managed import LATCHED
-from us_organ_recognition.srv import Enroll
+from us_organ_recognition.srv import Enroll, SetSeeds
 
 
 def test_the_papers_test_frames_are_labelled_over_dds(cell, data):
@@ -25,7 +25,13 @@ def test_the_papers_test_frames_are_labelled_over_dds(cell, data):
     cell.start()
     cell.until(lambda: cell.heard["frame_status"])
     assert (
-        cell.start("player_node", path=str(data / "paper/test"), rate=8, wait_for="image_and_source", frame_id="probe").wait(90)
+        cell.start(
+            "player_node",
+            path=str(data / "paper/test"),
+            rate=8,
+            wait_for="image_and_source",
+            frame_id="probe",
+        ).wait(90)
         == 0
     )
     topics = "image_source", "organ", "neighbors"
@@ -61,8 +67,7 @@ def test_the_player_loops_a_bag_with_its_own_headers(cell, tmp_path):
 def test_the_player_names_a_broken_file_and_fails_even_when_looping(cell, tmp_path):
     (tmp_path / "a.png").write_text("broken")
     assert (
-        cell.start("player_node", path=str(tmp_path), loop=True, wait_for="nothing").wait(30)
-        == 1
+        cell.start("player_node", path=str(tmp_path), loop=True, wait_for="nothing").wait(30) == 1
     )
     assert "a.png" in cell.log.read_text()
 
@@ -71,7 +76,7 @@ def test_the_mask_has_the_frames_size_and_latched_names(cell):
     cell.start()
     driver = cell.driver()
     cell.ask(driver, mono(scan()))
-    cell.listen(OrganClasses, "organ/classes", LATCHED)
+    cell.listen(MaskClasses, "organ/classes", LATCHED)
     cell.listen(Image, "organ/mask")
     names = cell.until(lambda: cell.heard["organ/classes"])[0].names
     cell.ask(driver, mono(scan("liver")), "organ/mask")
@@ -169,3 +174,32 @@ def test_a_node_can_publish_the_liver_surface_alone(cell):
     assert max(last.window_index) == pytest.approx(last.index_max) and last.sweep_median > 0
     absent = cell.ask(driver, mono(scan("bladder")), "liver_surface")
     assert absent.status == "no_liver" and np.isnan(absent.index_mean) and not cell.heard["organ"]
+
+
+def test_seeds_start_a_segmentation_and_bad_ones_leave_it_running(cell):
+    def set_seeds(boxes, **fields):
+        return cell.call(SetSeeds, "set_seeds", boxes=[SeedBox(**box) for box in boxes], **fields)
+
+    def picture(topic):
+        return CvBridge().imgmsg_to_cv2(cell.ask(driver, mono(scan("bladder")), topic))
+
+    cell.listen(Regions, "segmentation/regions")
+    cell.listen(MaskClasses, "segmentation/classes", LATCHED)
+    for topic in ("segmentation/mask", "segmentation/confidence"):
+        cell.listen(Image, topic)
+    cell.start(analyses=["segmentation"], input_timeout=60)
+    driver, boxes = cell.driver(), rectangles_for(region_of("bladder"), "urine")
+    assert cell.ask(driver, mono(scan("bladder")), "segmentation/regions").status == "no_seeds"
+    assert set_seeds(boxes).success
+    for bad, cause in (([], "not 0"), ([boxes[0], boxes[1] | {"x": 9000}], "outside")):
+        refusal = set_seeds(bad)
+        assert not refusal.success and cause in refusal.message
+    assert dice(picture("segmentation/mask") == 1, region_of("bladder")) > 0.85
+    assert picture("segmentation/confidence").min() >= 127
+    assert cell.until(lambda: cell.heard["segmentation/classes"])[0].names == [
+        "urine",
+        "background",
+    ]
+    assert cell.ask(driver, mono(scan("liver")), "segmentation/regions").regions[0].lost
+    assert set_seeds([], clear=True).success
+    assert cell.ask(driver, mono(scan("bladder")), "segmentation/regions").status == "no_seeds"

@@ -3,11 +3,15 @@
 import keras
 import numpy as np
 import pytest
-from scenes import region_of, scan, us_organ, write_picture
+from scenes import dice, rectangles_for, region_of, scan, us_organ, write_picture
 
+from us_organ_recognition.imaging.class_maps import mask_and_confidence
 from us_organ_recognition.recognition.network import Network
 from us_organ_recognition.recognition.recognizer import Recognizer
+from us_organ_recognition.segmentation.seeds import Seeds
+from us_organ_recognition.segmentation.segmenter import Segmenter
 from us_organ_recognition.training import networks
+from us_organ_recognition.training.cue_network import train_cue_network
 from us_organ_recognition.training.export import to_onnx
 
 NAMES = {"bladder": "balloon", "kidney": "bean", "liver": "slab"}
@@ -91,3 +95,11 @@ def test_missing_weights_name_the_way_out(capsys, tmp_path, folder):
         capsys, "train", folder, "--backbone", tmp_path / "empty", "--out", tmp_path / "m.npz"
     )
     assert status == 2 and "could not get the weights" in error and "--backbone" in error
+
+
+def test_the_cue_network_can_be_rebuilt(data, tmp_path):
+    train_cue_network(data, tmp_path / "cues.onnx", steps=300)
+    class_map = Segmenter(tmp_path / "cues.onnx")(
+        scan("bladder"), Seeds.checked(rectangles_for(region_of("bladder")))
+    )
+    assert dice(mask_and_confidence(class_map, (480, 640))[0] == 1, region_of("bladder")) > 0.7

@@ -10,7 +10,15 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from us_organ_recognition.pipeline.settings import GALLERY, LIVER, PIPELINE, SCANNER, TOPIC, Setting
+from us_organ_recognition.pipeline.settings import (
+    GALLERY,
+    LIVER,
+    PIPELINE,
+    SCANNER,
+    SEGMENTATION,
+    TOPIC,
+    Setting,
+)
 from us_organ_recognition.recognition.defaults import METRICS
 from us_organ_recognition.training.recipes import BACKBONES, RECIPES
 
@@ -74,7 +82,8 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=_RECORDINGS)
     _add_output(sub, "folder for the results")
     sub.add_argument("--expect", type=Path, help="an earlier results.jsonl; exit 1 on a change")
-    _add_settings(sub, (TOPIC, *PIPELINE, *LIVER))
+    _add_settings(sub, (TOPIC, *PIPELINE, *LIVER, *SEGMENTATION))
+    sub.add_argument("--seeds", dest="seeds_file", default="", help="short for --seeds-file")
 
     sub = command("liver", "trace the liver's surface and score its irregularity")
     sub.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=_RECORDINGS)
@@ -86,6 +95,19 @@ def build_parser() -> argparse.ArgumentParser:
         "--default", action="store_true", help="FOLDER is the public data: rebuild ours"
     )
     _add_output(sub, "the filter file", "liver_filter.json")
+
+    sub = command("segment", "segment one picture from labelled rectangles")
+    sub.add_argument("image", type=Path, metavar="IMAGE", help="a recording's first frame is used")
+    sub.add_argument("--seeds", type=Path, required=True, help="JSON file of the rectangles")
+    sub.add_argument("--out", type=Path, required=True, help="a grey PNG of classes from 1")
+    sub.add_argument("--confidence", type=Path, help="a grey PNG of 255 times each pixel's chance")
+    sub.add_argument(
+        "--method", dest="segmentation_method", default="default", choices=SEGMENTATION[1].choices
+    )
+    sub.add_argument("--k", default="", help="paper: a count, a share below 1, or a list by class")
+    sub.add_argument("--per-class", action="store_true", help="paper: take k from each class")
+    sub.add_argument("--figure", type=Path, help="paper: a PNG of features, result and reliability")
+    _add_settings(sub, (TOPIC,))
 
     sub = command("enroll", "add labelled frames to your gallery, or list or remove entries")
     sub.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_RECORDINGS)
@@ -123,6 +145,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("train-default", "rebuild the shipped model from the public data")
     sub.add_argument("data", type=Path, metavar="DATA")
+    sub.add_argument("--segmentation", action="store_true", help="rebuild the cue network instead")
     _add_output(sub, "the model file", "model.npz")
 
     sub = command(

@@ -5,9 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from dataclasses import replace
 
-from us_organ_recognition.imaging.frame import Failure
 from us_organ_recognition.imaging.profile import Scale, ScannerProfile, parse_box, parse_numbers
-from us_organ_recognition.imaging.readers.recordings import read_frames
+from us_organ_recognition.imaging.readers.recordings import first_frame
 from us_organ_recognition.pipeline.pipeline import Pipeline
 from us_organ_recognition.results import InputError
 
@@ -15,9 +14,7 @@ _MIN_FACE_PIXELS = 60  # below this, one step of depth may change it by less tha
 
 
 def run(arguments: Namespace) -> int:
-    frame = next(read_frames([arguments.path], arguments.topic), None)
-    if frame is None or isinstance(frame, Failure):
-        raise InputError(str(frame or f"{arguments.path}: no frames"))
+    frame = first_frame(arguments.path, arguments.topic)
     profile = ScannerProfile(parse_numbers(arguments.sector), arguments.orientation)
     examined = Pipeline(None, profile).examine(frame)
     if examined.scale is None:

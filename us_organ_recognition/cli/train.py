@@ -19,6 +19,12 @@ from us_organ_recognition.training.recipes import RECIPES, Recipe
 def run(arguments: Namespace) -> int:
     if not arguments.overwrite:
         refuse_to_replace([arguments.out])
+    if arguments.command == "train-default" and arguments.segmentation:
+        _prepare_tensorflow()
+        from us_organ_recognition.training.cue_network import train_cue_network
+
+        train_cue_network(arguments.data, arguments.out)
+        return 0
     volumes: list[Path] = []
     if arguments.command == "train-default":
         recipe, pictures = default_model.RECIPE, default_model.training_pictures(arguments.data)
@@ -26,12 +32,7 @@ def run(arguments: Namespace) -> int:
     else:
         recipe, masks = _recipe(arguments), _mask_labels(arguments.mask_label)
         pictures = [p for folder in arguments.folders for p in read_folder(folder, masks)]
-    if not find_spec("tensorflow"):
-        raise InputError("training needs TensorFlow: use ./run, or pip install '.[train]'")
-    # TensorFlow reads these as it loads.
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    _prepare_tensorflow()
     from us_organ_recognition.training.train import train
 
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
@@ -67,3 +68,12 @@ def _mask_labels(pairs: list[str]) -> dict[int, str]:
             raise InputError(f"--mask-label {pair}: write a grey value and an organ, as in 1=liver")
         labels[int(value)] = clean_label(organ)
     return labels
+
+
+def _prepare_tensorflow() -> None:
+    if not find_spec("tensorflow"):
+        raise InputError("training needs TensorFlow: use ./run, or pip install '.[train]'")
+    # TensorFlow reads these as it loads.
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")

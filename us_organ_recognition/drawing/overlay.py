@@ -8,6 +8,7 @@ import zlib
 import cv2
 import numpy as np
 
+from us_organ_recognition.imaging.class_maps import mask_and_confidence
 from us_organ_recognition.imaging.sector import Sector
 from us_organ_recognition.results import ORGANS, UNKNOWN, Analysis, Array
 
@@ -36,6 +37,16 @@ def draw_overlay(pixels: Array, sector: Sector, analysis: Analysis, width: int) 
     scale = min(width / box.width, 2 * width / box.height)
     size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
     picture = cv2.cvtColor(sector.crop(pixels, *size), cv2.COLOR_GRAY2BGR)
+    if (seeded := analysis.segmentation) and seeded.class_map:
+        lost = [region.label for region in seeded.regions if region.lost]
+        mask = mask_and_confidence(seeded.class_map, pixels.shape, lost)[0][box.slices]
+        mask = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        for number, region in enumerate(seeded.regions, 1):
+            if number != seeded.class_map.outside:
+                outlines, _ = cv2.findContours(
+                    (mask == number).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+                )
+                cv2.drawContours(picture, outlines, -1, colour_of(region.label)[::-1], 1)
     for seen in analysis.recognition.in_view:
         if seen.located:
             colour = colour_of(seen.organ)[::-1]

@@ -10,9 +10,12 @@ from us_organ_recognition.liver.analyser import LiverAnalyser
 from us_organ_recognition.liver.classifier import SurfaceClassifier
 from us_organ_recognition.liver.mosse import SurfaceFilter
 from us_organ_recognition.pipeline.pipeline import Pipeline
+from us_organ_recognition.pipeline.seeded import SeededSegmentation
 from us_organ_recognition.pipeline.settings import NO_GALLERY, Values
 from us_organ_recognition.recognition.gallery import Gallery
 from us_organ_recognition.recognition.recognizer import Recognizer
+from us_organ_recognition.segmentation.methods import method_named
+from us_organ_recognition.segmentation.seeds import Seeds
 
 
 def profile_from(values: Values) -> ScannerProfile:
@@ -23,7 +26,7 @@ def profile_from(values: Values) -> ScannerProfile:
 
 def pipeline_from(values: Values, analyses: Collection[str]) -> Pipeline:
     """`values` holds the settings of those analyses by name."""
-    recognizer = liver = None
+    recognizer = liver = segmentation = None
     if {"recognition", "liver"} & set(analyses):
         recognizer = Recognizer(
             values["model"],
@@ -38,4 +41,7 @@ def pipeline_from(values: Values, analyses: Collection[str]) -> Pipeline:
             SurfaceFilter.load(values["liver_filter"]),
             SurfaceClassifier.load(classifier) if classifier else None,
         )
-    return Pipeline(recognizer, profile_from(values), liver)
+    if "segmentation" in analyses:
+        seeds = Seeds.load(values["seeds_file"]) if values["seeds_file"] else None
+        segmentation = SeededSegmentation(method_named(values["segmentation_method"]), seeds)
+    return Pipeline(recognizer, profile_from(values), liver, segmentation)

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from us_organ_recognition.results import Analysis, Box, LiverSurface, Status
+from us_organ_recognition.results import Analysis, Box, LiverSurface, Segmentation, Status
 
 PACKAGE = "us_organ_recognition"
 # The topics of each analysis, with their types.
 TOPICS = {
     "recognition": {"organ": "OrganLabel", "neighbors": "NearestNeighbors"},
     "liver": {"liver_surface": "LiverSurface"},
+    "segmentation": {"segmentation/regions": "Regions"},
 }
 _STATUS_TOPIC = {"frame_status": "FrameStatus"}
 _LIVER_FIGURES = (
@@ -40,12 +41,14 @@ class Messages:
         """Messages by topic. A frame that could not be analysed has only a status."""
         is_analysed = analysis.status not in (Status.BAD_FRAME, Status.NO_INPUT)
         return {
-            topic: self.make(name, header=header, **getattr(self, f"_{topic}")(analysis))
+            topic: self.make(
+                name, header=header, **getattr(self, f"_{topic.split('/')[-1]}")(analysis)
+            )
             for topic, name in self.types.items()
             if is_analysed or topic in _STATUS_TOPIC
         }
 
-    def _region(self, box: Box | None) -> Any:
+    def _box(self, box: Box | None) -> Any:
         x, y, width, height = box or (0, 0, 0, 0)
         return self.make(
             "sensor_msgs/msg/RegionOfInterest",
@@ -54,7 +57,7 @@ class Messages:
 
     def _organ(self, analysis: Analysis) -> Fields:
         found = analysis.recognition
-        sightings = [vars(seen) | {"box": self._region(seen.box)} for seen in found.in_view]
+        sightings = [vars(seen) | {"box": self._box(seen.box)} for seen in found.in_view]
         return {
             "trusted": analysis.trusted,
             "label": found.label,
@@ -86,12 +89,22 @@ class Messages:
             },
         }
 
+    def _regions(self, analysis: Analysis) -> Fields:
+        found = analysis.segmentation or Segmentation("no_seeds")
+        return {
+            "trusted": analysis.trusted,
+            "status": found.status,
+            "detail": found.detail,
+            "unit": found.unit,
+            "regions": [self.make(f"{PACKAGE}/msg/Region", **vars(own)) for own in found.regions],
+        }
+
     def _frame_status(self, analysis: Analysis) -> Fields:
         contact, (spacing_x, spacing_y) = analysis.contact, analysis.spacing_mm or (0.0, 0.0)
         return {
             "status": analysis.status.value,
             "detail": analysis.detail,
-            "sector": self._region(analysis.sector),
+            "sector": self._box(analysis.sector),
             "contact": contact.score if contact else 0.0,
             "balance": contact.balance if contact else 0.0,
             "line_confidence": contact.per_line if contact else np.zeros(0, np.float32),

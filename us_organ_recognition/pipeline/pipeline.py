@@ -17,6 +17,7 @@ from us_organ_recognition.liver.analyser import LiverAnalyser
 from us_organ_recognition.liver.sweep import Sweep
 from us_organ_recognition.liver.view import View
 from us_organ_recognition.pipeline.flipping import flipped, flipped_box
+from us_organ_recognition.pipeline.seeded import SeededSegmentation
 from us_organ_recognition.pipeline.spacing import Spacing
 from us_organ_recognition.pipeline.steady import SteadyLabel
 from us_organ_recognition.recognition.gallery import NewEntry
@@ -60,9 +61,10 @@ class Pipeline:
         recognizer: Recognizer | None,
         profile: ScannerProfile | None = None,
         liver: LiverAnalyser | None = None,
+        segmentation: SeededSegmentation | None = None,
     ) -> None:
         """The liver analysis needs the recogniser's map."""
-        self.recognizer, self.liver = recognizer, liver
+        self.recognizer, self.liver, self.segmentation = recognizer, liver, segmentation
         self.profile = profile or ScannerProfile()
         self.spacing = Spacing(self.profile)
         self._stream: object = None
@@ -116,6 +118,9 @@ class Pipeline:
     def follow(self, examined: Examined) -> Analysis:
         seconds, analysis = examined.frame.seconds, examined.analysis
         self._reset_if_new_stream(examined)
+        if self.segmentation and analysis.status is not Status.BAD_FRAME:
+            regions = self.segmentation.follow(examined.frame, analysis.spacing_mm)
+            analysis = replace(analysis, segmentation=regions)
         if examined.sector is None:
             self.reset()
             return analysis

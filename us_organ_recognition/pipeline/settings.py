@@ -9,7 +9,7 @@ from typing import Any
 from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER, MIN_CONFIDENCE
 
 Values = Mapping[str, Any]
-ANALYSES = ("recognition", "liver")
+ANALYSES = ("recognition", "liver", "segmentation")
 NO_GALLERY = "none"
 
 
@@ -73,5 +73,14 @@ LIVER = (
     ),
     Setting(
         "liver_classifier", "", "Classifier file, from `us-organ evaluate`. Empty: give no class."
+    ),
+)
+SEGMENTATION = (
+    Setting("seeds_file", "", "JSON file of labelled rectangles, drawn on the first frame."),
+    Setting(
+        "segmentation_method",
+        "default",
+        "Ours, or a version of the paper's.",
+        choices=("default", "paper-v1", "paper-v2"),
     ),
 )

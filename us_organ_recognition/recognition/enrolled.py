@@ -10,7 +10,7 @@ import numpy as np
 from us_organ_recognition.imaging.sector import resize
 from us_organ_recognition.recognition.classifier import Classifier, Guess
 from us_organ_recognition.recognition.evidence import sigmoid
-from us_organ_recognition.recognition.gallery import Entry, Gallery
+from us_organ_recognition.recognition.gallery import Embedding, Entry, Gallery
 from us_organ_recognition.recognition.neighbors import NeighborIndex
 from us_organ_recognition.results import Array, Neighbor
 
@@ -19,8 +19,10 @@ _CANDIDATES = 12
 _STORE_EVERY = 500
 # Likeness falls from 1 to 0 between these distances, where 0 is the model's usual distance between
 # two looks at one view and 1 that between two views of one organ.
-_ALIKE, _UNLIKE = 0.1, 0.9
-_RIVALRY = 0.12  # on that scale, how much farther a label may be and still compete
+_ALIKE, _UNLIKE = 0.15, 1.0
+_LAYOUTS = 0.3, 0.7  # likewise, the correlations of two sketches at which it is 0 and 1
+_RIVALRY = 4  # how sharply a less alike entry gives way to the best
+_SKETCH, _SKETCH_SHIFT = 24, 3
 _RIDGE = 30.0
 
 
@@ -58,27 +60,40 @@ class Enrolled:
             self._gallery.store_embeddings(model.fingerprint, fresh)
             stored |= fresh
         self._entries = [entry for entry in entries if entry.id in stored]
-        features = np.frombuffer(b"".join(stored[e.id][0] for e in self._entries), "<f4")
+        features = np.frombuffer(b"".join(stored[e.id].features for e in self._entries), "<f4")
         vectors = model.projection(features.reshape(-1, model.features.shape[1]))
         self._index = NeighborIndex(vectors, model.settings.metric)
-        self._locators = [stored[entry.id][1] for entry in self._entries]
+        self._stored = [stored[entry.id] for entry in self._entries]
         self.labels = tuple(dict.fromkeys(entry.label for entry in self._entries))
         self._revision = revision
 
-    def compare(self, guess: Guess) -> tuple[list[Neighbor], list[Match]]:
-        """The nearest entries, and the labels among them that resemble the frame, best first."""
+    def compare(self, guess: Guess, crop: Array) -> tuple[list[Neighbor], list[Match]]:
+        """The nearest entries, and the labels among them that resemble the frame."""
         if not self._entries:
             return [], []
         settings = self._classifier.model.settings
         rows, distances = self._index.nearest(guess.vector, max(_CANDIDATES, self._classifier.k))
         entries = [self._entries[row] for row in rows]
         far = (distances - settings.same_view) / (settings.other_view - settings.same_view)
-        weights = np.interp(far, (_ALIKE, _UNLIKE), (1, 0)) * np.exp((far[0] - far) / _RIVALRY)
+        # On a phantom that the network has never seen, all its features are alike. The pictures
+        # themselves must agree too, or one enrolled organ would claim every frame.
+        sketch = np.pad(_sketch(crop), _SKETCH_SHIFT)
+        stored = (
+            np.frombuffer(self._stored[row].sketch, np.int8).reshape(_SKETCH, _SKETCH)
+            for row in rows
+        )
+        layout = [
+            cv2.matchTemplate(
+                sketch.astype(np.float32), s.astype(np.float32), cv2.TM_CCORR_NORMED
+            ).max()
+            for s in stored
+        ]
+        likeness = np.interp(far, (_ALIKE, _UNLIKE), (1, 0)) * np.interp(layout, _LAYOUTS, (0, 1))
+        weights = likeness * (likeness / max(likeness.max(), 1e-6)) ** _RIVALRY
+        order = np.argsort(-weights, kind="stable")
         matches = []
         for label in dict.fromkeys(entry.label for entry in entries):
-            own = [
-                i for i, entry in enumerate(entries) if entry.label == label and weights[i] > 0.01
-            ]
+            own = [i for i in order if entries[i].label == label and weights[i] > 0.01]
             if own:
                 place = self._place(guess.outputs.cells, rows[own], weights[own])
                 matches.append(Match(label, float(weights[own[0]]), place))
@@ -88,27 +103,43 @@ class Enrolled:
         ]
         return neighbors, matches
 
-    def _embed(self, crop: Array, box: tuple[float, ...] | None) -> tuple[bytes, bytes | None]:
+    def _embed(self, crop: Array, box: tuple[float, ...] | None) -> Embedding:
         size = self._classifier.network.size
         inside = cv2.resize(crop, (size, size), interpolation=cv2.INTER_NEAREST_EXACT) > 0
-        outputs = self._classifier.network(np.maximum(resize(crop, size, size), 1) * inside)
+        crop = np.maximum(resize(crop, size, size), 1) * inside
+        outputs = self._classifier.network(crop)
         locator = None
         if box and outputs.cells is not None:
             locator = _fit_locator(outputs.cells, box).astype("<f4").tobytes()
-        return outputs.features.astype("<f4").tobytes(), locator
+        return Embedding(outputs.features.astype("<f4").tobytes(), _sketch(crop).tobytes(), locator)
 
     def _place(self, cells: Array | None, rows: Array, weights: Array) -> Array | None:
-        boxed = [(w, row) for w, row in zip(weights, rows, strict=True) if self._locators[row]][:3]
+        boxed = [
+            (w, row) for w, row in zip(weights, rows, strict=True) if self._stored[row].locator
+        ][:3]
         if cells is None or not boxed:
             return None
         design, total = _design(cells), np.zeros(cells.shape[:2])
         for weight, row in boxed:
-            looks = design @ np.frombuffer(self._locators[row], "<f4")
+            looks = design @ np.frombuffer(self._stored[row].locator or b"", "<f4")
             # A like view has the organ in a like place.
             beyond = np.maximum(_from_middle(self._entries[row].box, len(cells)) - 1.3, 0)
             total += weight * (looks.reshape(total.shape) - 0.25 * beyond)
         place = sigmoid(5 * (total - total.max()) / sum(weight for weight, _ in boxed) + 3)
         return np.asarray(place / place.max(), np.float32)
+
+
+def _sketch(crop: Array) -> Array:
+    """Where a crop is lighter or darker than the rest of its row; the scanner's look drops out."""
+    small = cv2.resize(crop, (_SKETCH, _SKETCH), interpolation=cv2.INTER_AREA).astype(np.float32)
+    inside = (
+        cv2.resize((crop > 0).astype(np.float32), small.shape, interpolation=cv2.INTER_AREA) > 0.99
+    )
+    level = (small * inside).sum(axis=1, keepdims=True) / np.maximum(
+        inside.sum(axis=1, keepdims=True), 1
+    )
+    contrast = (small - level) * inside
+    return np.rint(contrast * (127 / (np.abs(contrast).max() + 1e-6))).astype(np.int8)
 
 
 def _design(cells: Array) -> Array:

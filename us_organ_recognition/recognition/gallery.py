@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -32,7 +33,7 @@ _SCHEMA = f"""
         id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, png BLOB NOT NULL);
     CREATE TABLE embeddings (
         id INTEGER REFERENCES entries ON DELETE CASCADE, model TEXT, features BLOB NOT NULL,
-        locator BLOB, PRIMARY KEY (id, model));
+        sketch BLOB NOT NULL, locator BLOB, PRIMARY KEY (id, model));
     PRAGMA application_id = {_APPLICATION_ID};
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
@@ -50,6 +51,14 @@ class Entry:
     label: str
     added: str  # ISO 8601, UTC
     box: tuple[float, ...] | None  # x0, y0, x1, y1, as fractions of the crop
+
+
+class Embedding(NamedTuple):
+    """What one model makes of an entry. It can always be made again from the crop."""
+
+    features: bytes
+    sketch: bytes
+    locator: bytes | None
 
 
 @dataclass(frozen=True)
@@ -128,16 +137,16 @@ class Gallery:
             row = database.execute("SELECT png FROM crops WHERE id = ?", (number,)).fetchone()
         return decode_picture(row[0]) if row else None
 
-    def embeddings(self, model: str) -> dict[int, tuple[bytes, bytes | None]]:
-        """Features and locator by entry id, as stored for a model's fingerprint."""
+    def embeddings(self, model: str) -> dict[int, Embedding]:
+        """By entry id, as stored for a model's fingerprint."""
         with self._transaction() as database:
             rows = database.execute("SELECT * FROM embeddings WHERE model = ?", (model,))
-            return {number: (features, locator) for number, _, features, locator in rows}
+            return {number: Embedding(*blobs) for number, _, *blobs in rows}
 
-    def store_embeddings(self, model: str, rows: dict[int, tuple[bytes, bytes | None]]) -> None:
+    def store_embeddings(self, model: str, rows: dict[int, Embedding]) -> None:
         with self._transaction() as database:
             database.executemany(
-                "INSERT OR REPLACE INTO embeddings SELECT id, ?, ?, ? FROM entries WHERE id = ?",
+                "INSERT OR REPLACE INTO embeddings SELECT id, ?, ?, ?, ? FROM entries WHERE id = ?",
                 [(model, *row, number) for number, row in rows.items()],
             )
 

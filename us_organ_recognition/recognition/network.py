@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import onnxruntime
 
+from us_organ_recognition.imaging.runtime import open_session
 from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER
-from us_organ_recognition.results import Array, InputError
+from us_organ_recognition.results import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,18 +21,7 @@ class Outputs:
 
 class Network:
     def __init__(self, onnx: bytes, provider: str = DEFAULT_PROVIDER) -> None:
-        if provider not in (available := onnxruntime.get_available_providers()):
-            raise InputError(f"no execution provider {provider!r}; here: {', '.join(available)}")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
-        try:
-            self._session = onnxruntime.InferenceSession(onnx, options, providers=[provider])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(f"the model's network does not load: {error}") from error
-        if provider not in self._session.get_providers():
-            raise InputError(f"the execution provider {provider} did not start")
+        self._session = open_session(onnx, provider)
         self.size = int(self._session.get_inputs()[0].shape[1])
         self._names = [output.name for output in self._session.get_outputs()]
 

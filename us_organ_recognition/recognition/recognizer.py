@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from us_organ_recognition.recognition.locating import locate, strength, unlocate
 from us_organ_recognition.recognition.model import Model
 from us_organ_recognition.results import UNKNOWN, Array, Box, OrganMap, Recognition, Sighting
 
+_RESISTANCE = 10
 _IN_VIEW = 0.5
 _LOCATABLE = 0.1  # the least map strength that places an organ which the label vouches for
 
@@ -62,27 +64,37 @@ class Recognizer:
         if self._enrolled:
             with self._lock:
                 self._enrolled.refresh()
-                nearest, matches = self._enrolled.compare(guess)
+                nearest, matches = self._enrolled.compare(guess, crop)
                 organs = self.organs
             neighbors = sorted(nearest + neighbors, key=lambda n: n.distance)[: len(neighbors)]
 
-        chances = self._chances(guess, matches)
+        own = confidence(guess.signs, self.model.settings.calibration)
+        matches = _tempered(matches, guess.label, own)
+        chances = _chances(guess.label, own, matches)
         best = max(chances, key=lambda organ: chances[organ])
         label = best if chances[best] >= self.min_confidence else UNKNOWN
         organ_map = _organ_map(guess, matches, organs, box)
         in_view = () if label == UNKNOWN else _sightings(organ_map, best, chances[best], box)
         return Recognition(label, best, chances[best], tuple(neighbors), in_view, organ_map)
 
-    def _chances(self, guess: Guess, matches: Sequence[Match]) -> dict[str, float]:
-        """Enrolled frames decide as far as they resemble this one; the model has the rest."""
-        trust = matches[0].weight if matches else 0.0
-        own = confidence(guess.signs, self.model.settings.calibration)
-        chances = {guess.label: (1 - trust) * own}
-        total = sum(match.weight for match in matches)
-        for match in matches:
-            if match.label != UNKNOWN:
-                chances[match.label] = chances.get(match.label, 0) + trust * match.weight / total
-        return chances
+
+def _tempered(matches: Sequence[Match], label: str, own: float) -> list[Match]:
+    """The surer the model is, the closer an entry must be to overrule it. Best first."""
+    tempered = [
+        m if m.label == label else replace(m, weight=m.weight ** (1 + _RESISTANCE * own))
+        for m in matches
+    ]
+    return sorted(tempered, key=lambda match: -match.weight)
+
+
+def _chances(label: str, own: float, matches: Sequence[Match]) -> dict[str, float]:
+    """Enrolled frames decide as far as they resemble this one; the model has the rest."""
+    trust, total = matches[0].weight if matches else 0.0, sum(match.weight for match in matches)
+    chances = {label: (1 - trust) * own}
+    for match in matches:
+        if match.label != UNKNOWN:
+            chances[match.label] = chances.get(match.label, 0) + trust * match.weight / total
+    return chances
 
 
 def _organ_map(

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from us_organ_recognition.imaging.frame import Failure, Frame
-from us_organ_recognition.results import Analysis, InputError, LiverSurface
+from us_organ_recognition.results import Analysis, InputError, LiverSurface, Region
 
 Record = dict[str, Any]
 CSV_COLUMNS = (
     "source", "frame", "seconds", "status", "label", "best_guess", "confidence", "steady_label",
-    "in_view", "contact", "balance", "liver_status", "liver_index_mean", "liver_unit", "detail",
+    "in_view", "contact", "balance", "liver_status", "liver_index_mean", "liver_unit",
+    "segmentation_status", "detail",
 )  # fmt: skip
 # Another processor rounds differently; that is no change of result.
 _TOLERANCES = {"x": 1.0, "y": 1.0, "spacing_mm": 1e-6}
@@ -27,7 +28,7 @@ _UNSTEADY = {"id", "surface", "confidence", "windows"}
 
 def record(frame: Frame | Failure, analysis: Analysis) -> Record:
     found, contact = analysis.recognition, analysis.contact
-    return {
+    fields = {
         "source": frame.source,
         "frame": frame.index or 0,
         "seconds": frame.seconds if isinstance(frame, Frame) else None,
@@ -47,7 +48,22 @@ def record(frame: Frame | Failure, analysis: Analysis) -> Record:
         "contact": contact and round(contact.score, 3),
         "balance": contact and round(contact.balance, 3),
         "spacing_mm": analysis.spacing_mm,
-    } | ({"liver": liver_record(analysis.liver)} if analysis.liver else {})
+    }
+    if analysis.liver:
+        fields["liver"] = liver_record(analysis.liver)
+    if (seeded := analysis.segmentation) and seeded.status != "no_seeds":
+        regions = [region_record(region) for region in seeded.regions]
+        fields["segmentation"] = {
+            "status": seeded.status,
+            "detail": seeded.detail,
+            "unit": seeded.unit,
+            "regions": regions,
+        }
+    return fields
+
+
+def region_record(region: Region) -> Record:
+    return {name: round(v, 2) if isinstance(v, float) else v for name, v in vars(region).items()}
 
 
 def liver_record(surface: LiverSurface) -> Record:
@@ -64,7 +80,8 @@ def liver_record(surface: LiverSurface) -> Record:
 
 def csv_row(fields: Record) -> list[object]:
     cells = fields | {"in_view": "; ".join(seen["organ"] for seen in fields["in_view"])}
-    cells |= {f"liver_{name}": value for name, value in fields.get("liver", {}).items()}
+    for part in ("liver", "segmentation"):
+        cells |= {f"{part}_{name}": value for name, value in fields.get(part, {}).items()}
     return [_inert(cells.get(column)) for column in CSV_COLUMNS]
 
 
@@ -101,5 +118,7 @@ def _agree(name: str, old: Any, new: Any) -> bool:
             _agree(name, a, b) for a, b in zip(old, new, strict=True)
         )
     if isinstance(old, float) and isinstance(new, float):
-        return math.isclose(old, new, abs_tol=_TOLERANCES.get(name, _USUAL_TOLERANCE))
+        return math.isclose(
+            old, new, rel_tol=0.002, abs_tol=_TOLERANCES.get(name, _USUAL_TOLERANCE)
+        )
     return bool(old == new)

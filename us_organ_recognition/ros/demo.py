@@ -8,7 +8,6 @@ import random
 import subprocess
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -80,8 +79,8 @@ def play(path: Path, topic: str, rate: float, show: Callable[[str], None]) -> in
         node.create_subscription(
             kind, name, partial(collect, name), SOURCE_QOS if kind is TimeReference else 100
         )
-    statuses: deque[FrameStatus] = deque(maxlen=1)
-    node.create_subscription(FrameStatus, "frame_status", statuses.append, 1)
+    statuses: list[FrameStatus] = []
+    watch = node.create_subscription(FrameStatus, "frame_status", statuses.append, 1)
     try:
         with running("perception_node", namespace, {}) as perception:
             deadline = time.monotonic() + _START_SECONDS
@@ -89,7 +88,13 @@ def play(path: Path, topic: str, rate: float, show: Callable[[str], None]) -> in
                 if perception.poll() is not None or time.monotonic() > deadline:
                     raise InputError("perception_node did not start")
                 executor.spin_once(timeout_sec=0.05)
-            parameters = {"path": str(path), "topic": topic, "rate": rate, "wait_for": "image_and_source"}
+            node.destroy_subscription(watch)
+            parameters = {
+                "path": str(path),
+                "topic": topic,
+                "rate": rate,
+                "wait_for": "image_and_source",
+            }
             with running("player_node", namespace, parameters) as player:
                 while player.poll() is None and perception.poll() is None:
                     executor.spin_once(timeout_sec=0.05)

@@ -82,8 +82,11 @@ class Intake:
             name
             for name, types in node.get_topic_names_and_types()
             if _IMAGE_TYPES & set(types)
+            and name not in (self._raw.topic, self._compressed.topic)
             and name
-            not in (self._raw.topic, self._compressed.topic, node.resolve_topic_name("organ/mask"))
+            not in dict(
+                node.get_publisher_names_and_types_by_node(node.get_name(), node.get_namespace())
+            )
         ]
         cure = f" If large frames are being sent and lost, {LOSS_CURE}." if publishers else ""
         return (

@@ -10,12 +10,11 @@ from std_msgs.msg import Header
 
 from us_organ_recognition.drawing.masks import organ_mask
 from us_organ_recognition.imaging.frame import Frame
-from us_organ_recognition.msg import OrganClasses
 from us_organ_recognition.pipeline.pipeline import Pipeline
-from us_organ_recognition.results import Analysis, Recognition
+from us_organ_recognition.results import Analysis
+from us_organ_recognition.ros.class_names import ClassNames
 from us_organ_recognition.ros.conversions import image_message
 from us_organ_recognition.ros.enroll_service import EnrollService
-from us_organ_recognition.ros.managed import LATCHED
 
 
 class OrganOutputs:
@@ -25,26 +24,17 @@ class OrganOutputs:
         assert pipeline.recognizer
         self._node, self._recognizer = node, pipeline.recognizer
         self._mask = node.create_publisher(Image, "organ/mask", 2)
-        self._classes = node.create_publisher(OrganClasses, "organ/classes", LATCHED)
+        self._names = ClassNames(node, "organ/classes")
         self._enroll = EnrollService(node, pipeline, live_frame)
-        self._names: tuple[str, ...] = ()
-        self._publish_names()
+        self._names.publish(self._recognizer.organs)
 
     def publish(self, header: Header, frame: Frame, analysis: Analysis) -> None:
-        self._publish_names()
+        self._names.publish(self._recognizer.organs)
         if self._mask.get_subscription_count():
-            # A mask has no field to mark it as untrusted, so then it shows nothing.
-            shown = analysis.recognition if analysis.trusted else Recognition()
-            self._mask.publish(
-                image_message(organ_mask(shown, self._names, frame.pixels.shape), header)
-            )
+            mask = organ_mask(analysis.recognition, self._names.names, frame.pixels.shape)
+            self._mask.publish(image_message(mask, header))
 
     def close(self) -> None:
         self._node.destroy_service(self._enroll.service)
         self._node.destroy_publisher(self._mask)
-        self._node.destroy_publisher(self._classes)
-
-    def _publish_names(self) -> None:
-        if (names := self._recognizer.organs) != self._names:
-            self._names = names
-            self._classes.publish(OrganClasses(names=list(names)))
+        self._node.destroy_publisher(self._names.publisher)

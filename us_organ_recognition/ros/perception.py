@@ -14,7 +14,14 @@ from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.pixels import decode_message, header_of
 from us_organ_recognition.pipeline.build import pipeline_from
 from us_organ_recognition.pipeline.messages import Messages
-from us_organ_recognition.pipeline.settings import ANALYSES, LIVER, PIPELINE, Setting, Values
+from us_organ_recognition.pipeline.settings import (
+    ANALYSES,
+    LIVER,
+    PIPELINE,
+    SEGMENTATION,
+    Setting,
+    Values,
+)
 from us_organ_recognition.results import Analysis, InputError, Status
 from us_organ_recognition.ros.conversions import make_message, message_class
 from us_organ_recognition.ros.diagnostics import Diagnostics
@@ -22,15 +29,18 @@ from us_organ_recognition.ros.intake import Arrival, Intake, image_topics
 from us_organ_recognition.ros.managed import ManagedNode, run_node
 from us_organ_recognition.ros.matched import MatchedSubscription, reliability_setting
 from us_organ_recognition.ros.organ_outputs import OrganOutputs
+from us_organ_recognition.ros.segmentation_outputs import SegmentationOutputs
 
 SETTINGS = (
     Setting("analyses", list(ANALYSES), "The analyses that this process runs.", choices=ANALYSES),
     *PIPELINE,
     *LIVER,
+    *SEGMENTATION,
     Setting(
         "input_timeout", 0.5, "Seconds without a frame before the status is no_input.", (0.05, 60)
     ),
 )
+_EXTRA_OUTPUTS: dict[str, Any] = {"recognition": OrganOutputs, "segmentation": SegmentationOutputs}
 _WATCH_SECONDS = 0.1
 _EXPLAIN_AFTER_SECONDS = 2.0
 
@@ -46,7 +56,6 @@ class PerceptionNode(ManagedNode):
         self._messages = Messages(
             make_message, values["analyses"], self._pipeline.profile.orientation
         )
-        self._names_organs = "recognition" in values["analyses"]
         self._input_timeout = values["input_timeout"]
 
     def start(self) -> None:
@@ -56,9 +65,11 @@ class PerceptionNode(ManagedNode):
             topic: self.create_publisher(message_class(name), topic, 10)
             for topic, name in self._messages.types.items()
         }
-        self._organs = (
-            OrganOutputs(self, self._pipeline, lambda: self._live) if self._names_organs else None
-        )
+        self._extras = [
+            kind(self, self._pipeline, lambda: self._live)
+            for name, kind in _EXTRA_OUTPUTS.items()
+            if name in self._messages.analyses
+        ]
         self._spacing = MatchedSubscription(
             self, Vector3, "pixel_spacing", self._on_spacing, latched=True
         )
@@ -76,8 +87,8 @@ class PerceptionNode(ManagedNode):
         self._intake.close()
         self._spacing.close()
         self._worker.join()
-        if self._organs:
-            self._organs.close()
+        for extra in self._extras:
+            extra.close()
         for timer in self._watches:
             self.destroy_timer(timer)
         for publisher in (*self._out.values(), self._diagnostics.publisher):
@@ -110,8 +121,9 @@ class PerceptionNode(ManagedNode):
                 self.get_logger().error(
                     f"Skipped a frame: {analysis.detail}", throttle_duration_sec=5
                 )
-            elif frame and self._organs:
-                self._organs.publish(header, frame, analysis)
+            elif frame:
+                for extra in self._extras:
+                    extra.publish(header, frame, analysis)
 
     def _analyse(self, arrival: Arrival) -> tuple[Frame | None, Analysis]:
         message: Any = arrival.message

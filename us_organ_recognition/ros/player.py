@@ -27,7 +27,12 @@ SETTINGS = (
     Setting("rate", 0.0, "Frames per second. 0: as recorded, and 5 for still pictures.", (0, 1000)),
     Setting("loop", False, "Start again at the end, rather than exit."),
     Setting("frame_id", "ultrasound", "Header frame_id. Frames from a bag keep their own header."),
-    Setting("wait_for", "image", "Hold the first frame until these topics have a subscriber.", choices=tuple(_AWAITED)),
+    Setting(
+        "wait_for",
+        "image",
+        "Hold the first frame until these topics have a subscriber.",
+        choices=tuple(_AWAITED),
+    ),
 )
 # A listener that is discovered late still learns where the first frames came from.
 SOURCE_QOS = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -71,7 +71,9 @@ class Renderer:
         echo = self._echo(tissues, below_skin, mottling, sheets)
         # The wall's lining is a mirror: a thin line without speckle.
         lining = 4.5 * np.exp(-(((below_skin - anatomy.wall_mm) / 0.5) ** 2).clip(0, 30))
-        lines = self._display(echo, lining * (tissues != Tissue.BONE), arriving_db, tissues, speckle, coupling)
+        lines = self._display(
+            echo, lining * (tissues != Tissue.BONE), arriving_db, tissues, speckle, coupling
+        )
         truth = acoustics.ORGAN_NUMBER[tissues] | (arriving_db > _VISIBLE_DB).view(np.uint8) << 7
         truth = cv2.remap(truth, *self.scanner.scan_conversion, cv2.INTER_NEAREST)
         pixels = cv2.remap(lines, *self.scanner.scan_conversion, cv2.INTER_LINEAR)
@@ -108,7 +110,13 @@ class Renderer:
         return np.asarray(np.exp(level * _NEPERS_PER_DB) + interfaces, np.float32)
 
     def _display(
-        self, echo: Array, mirrored: Array, arriving_db: Array, tissues: Array, speckle: Array, coupling: Array
+        self,
+        echo: Array,
+        mirrored: Array,
+        arriving_db: Array,
+        tissues: Array,
+        speckle: Array,
+        coupling: Array,
     ) -> Array:
         """Grey values per scan line and sample."""
         scanner, ranges = self.scanner, self._ranges

@@ -9,7 +9,7 @@ from us_organ_recognition.recognition.dataset import LabelledPicture, read_folde
 from us_organ_recognition.results import UNKNOWN
 from us_organ_recognition.training.recipes import RECIPES
 
-RECIPE = replace(RECIPES["robust"], epochs=45, simulated=9000)
+RECIPE = replace(RECIPES["robust"], epochs=48, simulated=9000)
 _OTHER_ANATOMY = ("nerve", "segmentation/busbra", "segmentation/psfhs", "segmentation/fetal_mri")
 _NO_KIDNEY = ("Normal_30", "Normal_33", "Normal_42")  # model-labelled: these show liver
 

@@ -15,7 +15,7 @@ from us_organ_recognition.results import UNKNOWN, Array
 from us_organ_recognition.training.augmentation import shifted_as_in_paper
 from us_organ_recognition.training.batches import DISTINCT, REPEATED, Batches
 from us_organ_recognition.training.examples import Example
-from us_organ_recognition.training.networks import TUNED_STAGES, presence_logits, view_part
+from us_organ_recognition.training.networks import presence_logits, view_part
 from us_organ_recognition.training.recipes import Recipe
 
 Tensors = Mapping[str, tf.Tensor]
@@ -36,7 +36,7 @@ def fit_paper(
     optimizer = keras.optimizers.SGD(0.01, momentum=0.9)
     step = _step(
         network,
-        [(optimizer, network.trainable_weights)],
+        optimizer,
         lambda outputs, batch: _label_loss(outputs, batch, 0.0),
     )
     best, stalled = np.inf, 0
@@ -66,23 +66,16 @@ def fit_robust(
     """AdamW on a cosine schedule, for the label, the map and the view at once."""
     steps = min(_MAX_STEPS_PER_EPOCH, max(4, 3 * len(training) // DISTINCT))
     total = max(steps * recipe.epochs, 1)
-
-    def adam(peak: float) -> keras.Optimizer:
-        schedule = keras.optimizers.schedules.CosineDecay(
-            1e-5, total - total // 20, alpha=0.01, warmup_target=peak, warmup_steps=total // 20
-        )
-        optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.05, global_clipnorm=5.0)
-        optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
-        return optimizer
-
-    # The backbone learns slowly, to keep the ImageNet features that carry over to new scanners.
-    backbone = network.get_layer(TUNED_STAGES).trainable_weights
-    heads = [w for w in network.trainable_weights if not any(w is other for other in backbone)]
+    schedule = keras.optimizers.schedules.CosineDecay(
+        1e-5, total - total // 20, alpha=0.01, warmup_target=1.3e-3, warmup_steps=total // 20
+    )
+    optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.05, global_clipnorm=5.0)
+    optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
 
     def loss(outputs: Tensors, batch: Tensors) -> tf.Tensor:
         return _label_loss(outputs, batch, 0.06) + _map_loss(outputs, batch) + _view_loss(outputs)
 
-    step = _step(network, [(adam(3e-4), backbone), (adam(2e-3), heads)], loss)
+    step = _step(network, optimizer, loss)
     batches = Batches(training, labels, recipe.size, recipe.seed)
     for _ in range(recipe.epochs):
         row = _epoch(step, (next(batches) for _ in range(steps)), steps)
@@ -91,20 +84,18 @@ def fit_robust(
 
 def _step(
     network: keras.Model,
-    parts: Sequence[tuple[keras.Optimizer, list[keras.Variable]]],
+    optimizer: keras.Optimizer,
     loss_of: Callable[[Tensors, Tensors], tf.Tensor],
 ) -> Callable[[Mapping[str, Array]], Sequence[float]]:
     def step(batch: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.GradientTape() as tape:
             outputs = network(batch["image"], training=True)
             loss = loss_of(outputs, batch)
-        gradients = tape.gradient(loss, [weights for _, weights in parts])
-        for (optimizer, weights), own in zip(parts, gradients, strict=True):
-            optimizer.apply(own, weights)
+        weights = network.trainable_weights
+        optimizer.apply(tape.gradient(loss, weights), weights)
         return loss, _accuracy(outputs, batch)
 
-    for optimizer, weights in parts:
-        optimizer.build(weights)
+    optimizer.build(network.trainable_weights)
     return tf.function(step)
 
 

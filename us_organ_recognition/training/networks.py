@@ -15,7 +15,6 @@ from us_organ_recognition.results import InputError
 from us_organ_recognition.training.recipes import BACKBONES
 
 _CELL_CHANNELS, _ORGAN_DIMENSIONS, _VIEW_DIMENSIONS = 48, 24, 48
-TUNED_STAGES = "tuned_stages"
 _LOGIT_SCALE = 9.0
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array(
     [(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32
@@ -48,15 +47,15 @@ def mapping_network(backbone: keras.Model, size: int, classes: int) -> keras.Mod
     """A per-organ map, and features whose first part tells the organ and whose second the view."""
     image = keras.Input((size, size, 1), name="image")
     fine, middle, coarse = _pyramid(backbone, _standardised(image))
-    coarse = _convolution(coarse, 128, 1)
+    coarse = convolution(coarse, 128, 1)
     context = layers.Concatenate()(
         [layers.GlobalAveragePooling2D()(coarse), layers.GlobalMaxPooling2D()(coarse)]
     )
     whole = layers.Reshape((1, 1, 64))(layers.Dense(64)(context))
-    cells = _doubled(_convolution(coarse, 64, 1) + whole) + _convolution(middle, 64, 1)
-    cells = _doubled(_convolution(cells, _CELL_CHANNELS, 3)) + _convolution(fine, _CELL_CHANNELS, 1)
+    cells = doubled(convolution(coarse, 64, 1) + whole) + convolution(middle, 64, 1)
+    cells = doubled(convolution(cells, _CELL_CHANNELS, 3)) + convolution(fine, _CELL_CHANNELS, 1)
     map_logits = layers.Conv2D(classes, 1, bias_initializer=keras.initializers.Constant(-3))(
-        _convolution(cells, 32, 3)
+        convolution(cells, 32, 3)
     )
 
     seen = ops.sigmoid(map_logits)
@@ -65,7 +64,7 @@ def mapping_network(backbone: keras.Model, size: int, classes: int) -> keras.Mod
         layers.Dense(_ORGAN_DIMENSIONS)(ops.concatenate(summary, -1))
     )
     centres = layers.Dense(classes + 1, use_bias=False, kernel_constraint="unit_norm")
-    layout = layers.Flatten()(_convolution(coarse, 24, 1))
+    layout = layers.Flatten()(convolution(coarse, 24, 1))
     view = layers.UnitNormalization()(
         layers.Dense(_VIEW_DIMENSIONS)(layers.Concatenate()([layout, context]))
     )
@@ -108,7 +107,7 @@ def _pyramid(backbone: keras.Model, image: keras.KerasTensor) -> list[keras.Kera
         levels["P5"] = trimmed[-1].output
     early = keras.Model(backbone.input, levels["P2"])
     early.trainable = False
-    late = keras.Model(levels["P2"], [levels["P3"], levels["P4"], levels["P5"]], name=TUNED_STAGES)
+    late = keras.Model(levels["P2"], [levels["P3"], levels["P4"], levels["P5"]])
     return late(_MixedStyle()(early(image)))
 
 
@@ -125,10 +124,12 @@ class _MixedStyle(layers.Layer):
         return x * gain + (mean * (1 - gain) + lent * (ops.roll(mean, 1, 0) - mean))
 
 
-def _convolution(x: keras.KerasTensor, channels: int, side: int) -> keras.KerasTensor:
-    x = layers.Conv2D(channels, side, padding="same", use_bias=False)(x)
+def convolution(
+    x: keras.KerasTensor, channels: int, side: int, stride: int = 1
+) -> keras.KerasTensor:
+    x = layers.Conv2D(channels, side, stride, padding="same", use_bias=False)(x)
     return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(x))
 
 
-def _doubled(x: keras.KerasTensor) -> keras.KerasTensor:
+def doubled(x: keras.KerasTensor) -> keras.KerasTensor:
     return layers.UpSampling2D(2, interpolation="bilinear")(x)

@@ -37,6 +37,13 @@ def read_frames(paths: Iterable[Path | str], topic: str | None = None) -> Iterat
                 yield Failure(str(path), reason)
 
 
+def first_frame(path: Path, topic: str | None = None) -> Frame:
+    frame = next(read_frames([path], topic), None)
+    if not isinstance(frame, Frame):
+        raise InputError(str(frame or f"{path}: no frames"))
+    return frame
+
+
 def _read(path: Path, topic: str | None, is_named: bool) -> Iterator[Frame | Failure]:
     path.stat()
     kind = "bag" if path.is_dir() else _kind(path)

@@ -1,2 +1,0 @@
-# What the values of a mask mean. Latched.
-string[] names  # value 1 is names[0]; value 0 is no organ

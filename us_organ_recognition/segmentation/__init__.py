@@ -1,0 +1,1 @@
+"""Regions from a few rectangles, followed from frame to frame."""
