@@ -36,9 +36,15 @@ def scan(organ="kidney", seconds=0.0, **scanner):
     return view(organ, seconds, **scanner).pixels.copy()
 
 
+@cache
+def _clip(organ, count, **scanner):
+    renderer = Renderer(body(), Scanner(**scanner))
+    return [renderer.render(pose_over(organ), 0.4 + n / 30).pixels for n in range(count)]
+
+
 def breathing(organ="kidney", count=30, **scanner):
     """Frames 1/30 s apart."""
-    return [scan(organ, 0.4 + number / 30, **scanner) for number in range(count)]
+    return list(_clip(organ, count, **scanner))
 
 
 def region_of(organ, **options):

@@ -38,6 +38,10 @@ def test_a_freeze_is_seen_within_half_a_second_despite_clock_and_noise(noise, jp
     assert statuses[-1] is Status.OK
 
 
+def test_a_still_probe_over_a_still_organ_is_live():
+    assert all(analysis.trusted for analysis in stream(breathing("bladder")))
+
+
 def test_frames_sent_twice_are_live_even_at_a_low_rate():
     pipeline = Pipeline(None)
     doubled = [pixels for pixels in breathing(count=10) for _ in range(2)]

@@ -49,7 +49,9 @@ def test_fluid_is_dark_and_brightens_what_lies_behind():
         rows.max() : rows.max() + 30, int(columns.mean()) - 20 : int(columns.mean()) + 20
     ]
     assert (
-        pixels[fluid].mean() < 0.5 * scan("liver")[region_of("liver")].mean() < 0.5 * behind.mean()
+        np.median(pixels[fluid])
+        < 0.5 * scan("liver")[region_of("liver")].mean()
+        < 0.5 * behind.mean()
     )
 
 

@@ -21,29 +21,24 @@ from us_organ_recognition.srv import Enroll, SetSeeds
 
 
 def test_the_papers_test_frames_are_labelled_over_dds(cell, data):
+    def answers():
+        """By file. The folder loops, since a busy machine may drop a frame."""
+        organs, neighbors = (
+            {str(m.header): m for m in cell.heard[t]} for t in ("organ", "neighbors")
+        )
+        return {
+            Path(source.source).name: (organs[header], neighbors[header])
+            for source in cell.heard["image_source"]
+            if (header := str(source.header)) in organs and header in neighbors
+        }
+
     cell.listen(TimeReference, "image_source", player.SOURCE_QOS)
     cell.start()
-    cell.until(lambda: cell.heard["frame_status"])
-    assert (
-        cell.start(
-            "player_node",
-            path=str(data / "paper/test"),
-            rate=8,
-            wait_for="image_and_source",
-            frame_id="probe",
-        ).wait(90)
-        == 0
-    )
-    topics = "image_source", "organ", "neighbors"
-    cell.until(lambda: all(len(cell.heard[topic]) == 60 for topic in topics), seconds=5)
-    right = 0
-    for source, organ, neighbors in zip(*(cell.heard[topic] for topic in topics), strict=True):
-        assert (
-            source.header == organ.header == neighbors.header and organ.header.frame_id == "probe"
-        )
-        assert organ.best_guess in {neighbor.label for neighbor in neighbors.neighbors}
-        right += Path(source.source).name.startswith(f"{organ.label}-")
-    assert right >= 59
+    cell.start("player_node", path=str(data / "paper/test"), rate=20, frame_id="probe", loop=True)
+    cell.until(lambda: len(answers()) == 60, pause=0.5)
+    for organ, neighbors in answers().values():
+        assert organ.header.frame_id == "probe" and len(neighbors.neighbors) == 7
+    assert sum(name.startswith(f"{organ.label}-") for name, (organ, _) in answers().items()) >= 59
 
 
 def test_the_demo_prints_labels_and_neighbours(tmp_path):

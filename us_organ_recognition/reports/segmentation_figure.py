@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from us_organ_recognition.drawing.overlay import colour_of
 from us_organ_recognition.segmentation.paper import PaperResult
 
 _COLUMNS, _MOST_CLASSES = 5, 15
@@ -20,7 +19,7 @@ def draw_figure(result: PaperResult, path: Path) -> None:
     rows = 1 + -(-len(shown) // _COLUMNS)
     figure = Figure((3.4 * _COLUMNS, 3 * rows), layout="constrained")
     median, gradient, space, outcome, progress, *others = figure.subplots(rows, _COLUMNS).ravel()
-    colours = ListedColormap([np.divide(colour_of(name), 255) for name in classes])
+    colours = ListedColormap([f"C{number % 10}" for number in range(len(classes))])
     tint = {"cmap": colours, "vmin": -0.5, "vmax": len(classes) - 0.5}
 
     median.imshow(result.features[..., 0], cmap="gray")

@@ -44,8 +44,8 @@ class PaperSegmenter:
     per_class: bool = False  # take k neighbours from each class, rather than from all together
     iterations: int = 5
     contour_share: float = 0.05  # of the pixels, by gradient; 0 for no contour class
-    feature_decay: float = 10.0  # the paper's alpha: in feature space, in position, and in the CBF
-    position_decay: float = 10.0
+    feature_decay: float = 20.0  # the paper's alpha: in feature space, in position, and in the CBF
+    position_decay: float = 5.0
     sharpness: float = 2.0
     group_radius: float = 0.05
     filter_radius: int = 3

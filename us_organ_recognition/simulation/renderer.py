@@ -139,9 +139,8 @@ class Renderer:
 
         across, along = 0.95 * scanner.grain, 0.7 * scanner.grain
         # Pulse and tremor keep live speckle from ever standing quite still.
-        speckle = speckle + np.float32(0.2) * np.roll(
-            speckle, self._rng.integers(1, LINES * SAMPLES) * 2
-        )
+        fresh = np.roll(speckle, self._rng.integers(1, LINES * SAMPLES) * 2)
+        speckle = speckle + np.float32(0.2) * fresh
         field = _blur(speckle * echo[..., None], across, along)
         power = (field[..., 0] ** 2 + field[..., 1] ** 2) * np.float32(2 * np.pi * across * along)
         hiss = np.exp((scanner.noise_db + 0.07 * ranges) * (2 * _NEPERS_PER_DB))
