@@ -92,6 +92,13 @@ def test_the_index_is_steady(surface_of, change):
     )
 
 
+@given(st.integers(40, 900), st.integers(40, 900), st.sampled_from([None, 0.001, 0.05, 0.3, 2, 10]))
+def test_any_size_and_spacing_gives_a_status_or_a_finite_index(recognizer, width, height, spacing):
+    frame = Frame(cv2.resize(scan("liver"), (width, height)), spacing_mm=spacing and (spacing,) * 2)
+    surface = Pipeline(recognizer, liver=LiverAnalyser()).process(frame).liver
+    assert surface.status != "ok" or 0 <= surface.index_mean < 10
+
+
 def test_a_shadowed_stretch_is_left_out(surface_of):
     pixels = scan("liver")
     pixels[40:, 300:335] //= 12

@@ -47,6 +47,7 @@ def test_bags_give_their_frames_times_and_headers(tmp_path, kind, compressed):
     for path in {tmp_path, bag, *bag.glob("a*")}:
         frames = list(read_frames([path]))
         assert np.array_equal([frame.pixels for frame in frames], originals)
+        assert [frame.progress for frame in frames] == [0.25, 0.5, 0.75, 1]
         assert (frames[3].seconds, frames[3].header) == (0.1, (100_100_000_000, "probe"))
 
 

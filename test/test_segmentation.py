@@ -114,6 +114,8 @@ def test_analyze_follows_a_seeds_file(capsys, tmp_path):
     )
     first, last = (lines[n]["segmentation"]["regions"][0]["y"] for n in (0, -1))
     assert last - first == pytest.approx(20, abs=3)
+    mask = cv2.imread(str(tmp_path / "out/masks/000006.png"), cv2.IMREAD_GRAYSCALE)
+    assert dice(mask == 1, np.roll(region_of("kidney"), 20, axis=0)) > 0.85
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from us_organ_recognition.cli.common import Run
+from us_organ_recognition.imaging.class_maps import pictures_of
+from us_organ_recognition.imaging.frame import Frame
+from us_organ_recognition.imaging.pixels import encode_png
 from us_organ_recognition.pipeline.settings import ANALYSES
 from us_organ_recognition.reports.bag import ResultBag
 from us_organ_recognition.reports.output import staged
@@ -29,6 +32,8 @@ _LINES, _TABLE, _BAG, _REPORT = _OUTPUTS = (
     "results_bag",
     "report.html",
 )
+_MASKS = "masks"
+_BAR = "{percentage:3.0f}%|{bar}| {desc}, {remaining} left"
 _SHOWN_CHANGES = 20
 
 
@@ -36,7 +41,9 @@ def run(arguments: Namespace) -> int:
     if arguments.expect:
         next(read_records(arguments.expect), None)  # refuse a wrong file before the long part
     frames, changes = Run(arguments, ANALYSES), 0
-    with staged(arguments.out, _OUTPUTS, arguments.overwrite) as scratch:
+    names = (*_OUTPUTS, _MASKS) if arguments.seeds_file else _OUTPUTS
+    with staged(arguments.out, names, arguments.overwrite) as scratch:
+        (scratch / _MASKS).mkdir()
         count = _write(frames, scratch, arguments.json)
         if arguments.expect:
             for changes, change in enumerate(differences(arguments.expect, scratch / _LINES), 1):
@@ -53,15 +60,22 @@ def _write(frames: Run, folder: Path, echo: bool) -> int:
         (folder / _LINES).open("w", encoding="utf-8") as lines,
         (folder / _TABLE).open("w", encoding="utf-8", errors="replace", newline="") as table_file,
         ResultBag(folder / _BAG, ANALYSES, frames.pipeline.profile.orientation) as bag,
+        tqdm(total=1, bar_format=_BAR, disable=None) as bar,
     ):
         table = csv.writer(table_file)
         table.writerow(CSV_COLUMNS)
-        for frame, outcome, analysis in tqdm(frames, "Analysing", unit=" frames", disable=None):
+        for number, (frame, outcome, analysis) in enumerate(frames, 1):
             fields = record(frame, analysis)
             for file in (lines, sys.stdout) if echo else (lines,):
                 print(json.dumps(fields), file=file)
             table.writerow(csv_row(fields))
             bag.add(frame, analysis)
             summary.add(outcome, analysis)
+            if isinstance(frame, Frame):
+                if analysis.segmentation and analysis.segmentation.regions:
+                    mask, _ = pictures_of(analysis.segmentation, frame.pixels.shape)
+                    (folder / _MASKS / f"{number:06}.png").write_bytes(encode_png(mask))
+                bar.set_description_str(f"{number} frames", refresh=False)
+                bar.update(max(frame.progress - bar.n, 0))
     summary.write(folder / _REPORT)
     return summary.counts.total()

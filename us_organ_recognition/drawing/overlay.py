@@ -8,7 +8,7 @@ import zlib
 import cv2
 import numpy as np
 
-from us_organ_recognition.imaging.class_maps import mask_and_confidence
+from us_organ_recognition.imaging.class_maps import pictures_of
 from us_organ_recognition.imaging.sector import Sector
 from us_organ_recognition.results import ORGANS, UNKNOWN, Analysis, Array
 
@@ -38,8 +38,7 @@ def draw_overlay(pixels: Array, sector: Sector, analysis: Analysis, width: int) 
     size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
     picture = cv2.cvtColor(sector.crop(pixels, *size), cv2.COLOR_GRAY2BGR)
     if (seeded := analysis.segmentation) and seeded.class_map:
-        lost = [region.label for region in seeded.regions if region.lost]
-        mask = mask_and_confidence(seeded.class_map, pixels.shape, lost)[0][box.slices]
+        mask = pictures_of(seeded, pixels.shape)[0][box.slices]
         mask = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
         for number, region in enumerate(seeded.regions, 1):
             if number != seeded.class_map.outside:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 import cv2
 import numpy as np
 
-from us_organ_recognition.results import Array, ClassMap, Region
+from us_organ_recognition.results import Array, ClassMap, Region, Segmentation
 
 _MEASURING_SIDE = 128
 
@@ -23,9 +21,7 @@ def _painted(class_map: ClassMap, width: int, height: int) -> tuple[Array, Array
     return labels, best
 
 
-def mask_and_confidence(
-    class_map: ClassMap | None, shape: tuple[int, ...], lost: Collection[str] = ()
-) -> tuple[Array, Array]:
+def mask_and_confidence(class_map: ClassMap | None, shape: tuple[int, ...]) -> tuple[Array, Array]:
     """Two 8-bit pictures: classes from 1, with 0 for none, and 255 times their chance."""
     mask, confidence = np.zeros((2, *shape[:2]), np.uint8)
     if class_map is None:
@@ -33,9 +29,16 @@ def mask_and_confidence(
     box = class_map.box
     mask[:], confidence[:] = class_map.outside, 255 * bool(class_map.outside)
     mask[box.slices], confidence[box.slices] = _painted(class_map, box.width, box.height)
-    for label in lost:
-        gone = mask == class_map.classes.index(label) + 1
-        mask[gone] = confidence[gone] = 0
+    return mask, confidence
+
+
+def pictures_of(segmentation: Segmentation, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Mask and confidence, with 0 for the regions that are lost."""
+    mask, confidence = mask_and_confidence(segmentation.class_map, shape)
+    for number, region in enumerate(segmentation.regions, 1):
+        if region.lost:
+            gone = mask == number
+            mask[gone] = confidence[gone] = 0
     return mask, confidence
 
 

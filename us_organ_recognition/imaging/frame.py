@@ -25,6 +25,7 @@ class Frame:
     seconds: float | None = None  # since the recording began; None for a still picture
     spacing_mm: tuple[float, float] | None = None  # of a pixel, along x and y
     header: tuple[int, str] | None = None  # stamp in ns and frame_id, if it came from ROS
+    progress: float = 1.0  # how much of the input has been read with this frame, 0 to 1
 
     @property
     def name(self) -> str:

@@ -132,8 +132,9 @@ class PerceptionNode(ManagedNode):
                 decode_message(message), seconds=arrival.seconds, header=header_of(message)
             )
             return frame, self._pipeline.process(frame)
-        except (InputError, cv2.error) as error:
-            return None, Analysis(Status.BAD_FRAME, str(error))
+        except Exception as error:  # no one frame may end the node
+            reason = str(error) if isinstance(error, InputError) else repr(error)
+            return None, Analysis(Status.BAD_FRAME, reason)
 
     def _publish(self, header: Header, analysis: Analysis) -> None:
         for topic, message in self._messages.of(header, analysis).items():

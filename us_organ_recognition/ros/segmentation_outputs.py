@@ -8,7 +8,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from us_organ_recognition.imaging.class_maps import mask_and_confidence
+from us_organ_recognition.imaging.class_maps import pictures_of
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.pipeline.pipeline import Pipeline
 from us_organ_recognition.results import Analysis, Box, InputError
@@ -36,8 +36,7 @@ class SegmentationOutputs:
             return
         self._names.publish(tuple(region.label for region in segmentation.regions))
         if any(wanted := [publisher.get_subscription_count() for publisher in self._pictures]):
-            lost = [region.label for region in segmentation.regions if region.lost]
-            pictures = mask_and_confidence(segmentation.class_map, frame.pixels.shape, lost)
+            pictures = pictures_of(segmentation, frame.pixels.shape)
             for publisher, picture, is_wanted in zip(self._pictures, pictures, wanted, strict=True):
                 if is_wanted:
                     publisher.publish(image_message(picture, header))

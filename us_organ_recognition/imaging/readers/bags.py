@@ -33,7 +33,8 @@ def read_bag(path: Path, topic: str | None, is_named: bool) -> Iterator[Frame | 
         if len(chosen) != 1:
             raise InputError(f"choose one of its image topics as the topic: {', '.join(topics)}")
         first_ns = None
-        messages = bag.messages([connection for connection in images if connection.topic in chosen])
+        images = [connection for connection in images if connection.topic in chosen]
+        messages, count = bag.messages(images), sum(connection.msgcount for connection in images)
         for index, (connection, received_ns, raw) in enumerate(messages):
             first_ns = received_ns if first_ns is None else first_ns
             try:
@@ -43,4 +44,11 @@ def read_bag(path: Path, topic: str | None, is_named: bool) -> Iterator[Frame | 
                 yield Failure(str(path), str(error), index)
                 continue
             seconds = (received_ns - first_ns) / 1e9
-            yield Frame(pixels, str(path), index, seconds, header=header_of(message))
+            yield Frame(
+                pixels,
+                str(path),
+                index,
+                seconds,
+                header=header_of(message),
+                progress=(index + 1) / max(count, index + 1),
+            )

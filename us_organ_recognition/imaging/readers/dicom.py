@@ -33,7 +33,14 @@ def read_dicom(path: Path, is_named: bool) -> Iterator[Frame]:
     for index, image in enumerate(iter_pixels(path)):
         if index:
             seconds += float(gaps_ms[index] if index < len(gaps_ms) else usual_ms) / 1000
-        yield Frame(_grey(image, header), str(path), index, seconds if count > 1 else None, spacing)
+        yield Frame(
+            _grey(image, header),
+            str(path),
+            index,
+            seconds if count > 1 else None,
+            spacing,
+            progress=(index + 1) / count,
+        )
 
 
 def _grey(image: Array, header: pydicom.Dataset) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from us_organ_recognition.imaging.frame import Failure, Frame
@@ -25,16 +26,22 @@ def read_frames(paths: Iterable[Path | str], topic: str | None = None) -> Iterat
 
     `topic` chooses among a bag's image topics.
     """
-    for named in map(Path, paths):
-        found = _recordings_in(named) if named.is_dir() else [named]
-        if not found:
-            yield Failure(str(named), "no pictures, videos, DICOM files or bags in this folder")
-        for path in found:
-            try:
-                yield from _read(path, topic, path == named)
-            except Exception as error:  # decoders raise all kinds on a damaged file
-                reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-                yield Failure(str(path), reason)
+    queue = [
+        (path, named)
+        for named in map(Path, paths)
+        for path in (named.is_dir() and _recordings_in(named)) or [named]
+    ]
+    for done, (path, named) in enumerate(queue):
+        try:
+            for item in _read(path, topic, path == named):
+                yield (
+                    replace(item, progress=(done + item.progress) / len(queue))
+                    if isinstance(item, Frame)
+                    else item
+                )
+        except Exception as error:  # decoders raise all kinds on a damaged file
+            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            yield Failure(str(path), reason)
 
 
 def first_frame(path: Path, topic: str | None = None) -> Frame:
@@ -46,6 +53,8 @@ def first_frame(path: Path, topic: str | None = None) -> Frame:
 
 def _read(path: Path, topic: str | None, is_named: bool) -> Iterator[Frame | Failure]:
     path.stat()
+    if path.is_dir() and not (path / "metadata.yaml").exists():
+        raise InputError("no pictures, videos, DICOM files or bags in this folder")
     kind = "bag" if path.is_dir() else _kind(path)
     if kind == "picture":
         return read_pages(path)

@@ -20,7 +20,13 @@ def read_video(path: Path) -> Iterator[Frame]:
         while (image := capture.read()[1]) is not None:
             stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             seconds = stated if stated > seconds or not count else seconds + 1 / (rate or 30)
-            yield Frame(to_grey(image), str(path), count, seconds)
+            yield Frame(
+                to_grey(image),
+                str(path),
+                count,
+                seconds,
+                progress=(count + 1) / max(promised, count + 1),
+            )
             count += 1
         if not count:
             raise InputError("not a video that can be decoded")
