@@ -6,12 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from scenes import breathing, on_screen, region_of, scan, us_organ, write_bag, write_picture
+from scenes import breathing, on_screen, region_of, scan, us_organ, view, write_bag, write_picture
 
 from us_organ_recognition.imaging.sector import find_sector
 from us_organ_recognition.recognition.gallery import Gallery, NewEntry
 from us_organ_recognition.recognition.recognizer import Recognizer
-from us_organ_recognition.results import UNKNOWN, Box, InputError
+from us_organ_recognition.results import ORGANS, UNKNOWN, Box, InputError
 
 WRITER = """
 import sys
@@ -48,6 +48,24 @@ def test_a_new_organ_takes_effect_at_once_and_can_be_removed(gallery):
     assert "bladder" not in seen and region[round(seen["cyst"].y), round(seen["cyst"].x)]
     Gallery(gallery.path).remove(ids)
     assert recognizer.recognize(later) == before
+
+
+def test_one_frame_can_be_enrolled_with_a_box_for_each_of_two_organs(gallery):
+    regions = {"cyst": region_of("gallbladder"), "parenchyma": view("gallbladder").organs == 5}
+    for label, region in regions.items():
+        enrol(gallery, label, scan("gallbladder"), Box(*cv2.boundingRect(region.view(np.uint8))))
+    result = Recognizer(gallery=gallery).recognize(scan("gallbladder", 0.3))
+    assert result.label in regions and {seen.organ for seen in result.in_view} >= regions.keys()
+
+
+def test_one_organ_does_not_claim_a_phantom_that_the_model_has_never_seen(gallery):
+    def flat(organ):
+        greys = np.array([70, 150, 70, 190, 120, 35, 100], np.uint8)
+        return greys[view(organ).organs] * (scan(organ) > 0)
+
+    enrol(gallery, "insert", flat("kidney"))
+    labels = [Recognizer(gallery=gallery).recognize(flat(organ)).label for organ in ORGANS]
+    assert [label == "insert" for label in labels] == [organ == "kidney" for organ in ORGANS]
 
 
 def test_one_enrolled_organ_does_not_claim_the_scanner(gallery, recognizer):

@@ -84,7 +84,7 @@ def _tempered(matches: Sequence[Match], label: str, own: float) -> list[Match]:
         m if m.label == label else replace(m, weight=m.weight ** (1 + _RESISTANCE * own))
         for m in matches
     ]
-    return sorted(tempered, key=lambda match: -match.weight)
+    return sorted((m for m in tempered if m.weight > 1e-3), key=lambda match: -match.weight)
 
 
 def _chances(label: str, own: float, matches: Sequence[Match]) -> dict[str, float]:
@@ -93,7 +93,11 @@ def _chances(label: str, own: float, matches: Sequence[Match]) -> dict[str, floa
     chances = {label: (1 - trust) * own}
     for match in matches:
         if match.label != UNKNOWN:
-            chances[match.label] = chances.get(match.label, 0) + trust * match.weight / total
+            # Rival labels cast doubt, unless this is their very view: it may show two organs.
+            rivals = (total - match.weight) * (1 - match.weight)
+            chances[match.label] = chances.get(match.label, 0) + match.weight**2 / (
+                match.weight + rivals
+            )
     return chances
 
 
