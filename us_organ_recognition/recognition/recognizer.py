@@ -21,7 +21,7 @@ from us_organ_recognition.recognition.model import Model
 from us_organ_recognition.results import UNKNOWN, Array, Box, OrganMap, Recognition, Sighting
 
 _RESISTANCE = 10
-_IN_VIEW = 0.5
+_IN_VIEW = 0.65
 _LOCATABLE = 0.1  # the least map strength that places an organ which the label vouches for
 
 
