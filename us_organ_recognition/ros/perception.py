@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 from geometry_msgs.msg import Vector3
 from std_msgs.msg import Header
+from threadpoolctl import threadpool_limits
 
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.pixels import decode_message, header_of
@@ -143,4 +144,5 @@ class PerceptionNode(ManagedNode):
 
 def main() -> int:
     cv2.setNumThreads(1)
+    threadpool_limits(1)  # an idle OpenBLAS thread spins, and would take a whole core
     return run_node(PerceptionNode)
