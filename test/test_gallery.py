@@ -11,7 +11,7 @@ from scenes import breathing, on_screen, region_of, scan, us_organ, view, write_
 from us_organ_recognition.imaging.sector import find_sector
 from us_organ_recognition.recognition.gallery import Gallery, NewEntry
 from us_organ_recognition.recognition.recognizer import Recognizer
-from us_organ_recognition.results import ORGANS, UNKNOWN, Box, InputError
+from us_organ_recognition.results import UNKNOWN, Box, InputError
 
 WRITER = """
 import sys
