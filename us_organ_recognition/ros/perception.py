@@ -43,7 +43,7 @@ SETTINGS = (
 )
 _EXTRA_OUTPUTS: dict[str, Any] = {"recognition": OrganOutputs, "segmentation": SegmentationOutputs}
 _WATCH_SECONDS = 0.1
-_EXPLAIN_AFTER_SECONDS = 2.0
+_EXPLAIN_AFTER_SECONDS = 6.0  # discovery alone can take three
 
 
 class PerceptionNode(ManagedNode):
