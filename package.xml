@@ -3,7 +3,7 @@
 <package format="3">
   <name>us_organ_recognition</name>
   <version>0.1.0</version>
-  <description>Perception for robotic ultrasound: the organs in view, where they are, and whether a frame can be trusted. Research software, not a medical device.</description>
+  <description>Perception for robotic ultrasound: the organs in view, where they are, whether a frame can be trusted, and how to steer the probe to one. Research software, not a medical device.</description>
   <maintainer email="maintainers@example.org">The us_organ_recognition maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -11,18 +11,21 @@
   <buildtool_depend>ament_cmake_python</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>action_msgs</depend>
+  <depend>geometry_msgs</depend>
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
-  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <!-- ONNX Runtime and the rest of requirements/core.in come from PyPI; see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>

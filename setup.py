@@ -26,7 +26,7 @@ setup(
         f"{NAME}.msg",
     ],
     package_dir={f"{NAME}.msg": "msg"},
-    package_data={"": ["*.msg", "*.npz", "*.json", "*.onnx", "*.html"]},
+    package_data={"": ["*.msg", "*.npz", "*.json", "*.onnx", "*.html", "*.css", "*.js"]},
     install_requires=["numpy>=1.26", "opencv-python-headless>=4.6,<5", *requirements("core.in")],
     extras_require={"train": requirements("tensorflow.in")},
     entry_points={"console_scripts": [f"us-organ = {NAME}.cli.main:main"]},

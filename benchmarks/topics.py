@@ -15,7 +15,7 @@ import numpy as np
 import rclpy
 
 from us_organ_recognition.msg import OrganLabel
-from us_organ_recognition.ros.demo import private_environment
+from us_organ_recognition.ros.processes import private_environment
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from cell import BEST_EFFORT, RELIABLE, Cell, image_of

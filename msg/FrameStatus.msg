@@ -15,3 +15,4 @@ float32[] line_confidence            # mean over depth for each scan line, left 
 float32 spacing_x                    # mm per pixel; 0 if not known
 float32 spacing_y                    # mm per pixel; 0 if not known
 string orientation                   # from the scanner profile: unset, normal, mirrored, upside_down or rotated
+ScanFan fan                          # where the scan lines run; all 0 if there is no sector

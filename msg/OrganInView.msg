@@ -5,3 +5,4 @@ bool located                      # if false, centroid and box are the whole sec
 float32 x                         # centroid, pixels from the frame's left
 float32 y                         # centroid, pixels from the frame's top
 sensor_msgs/RegionOfInterest box  # pixels
+uint8[] chances                   # 255 times its chance, on a square grid over map_box, row by row; may be empty

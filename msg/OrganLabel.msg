@@ -8,3 +8,4 @@ string best_guess       # the likeliest organ, however unlikely; empty for a bla
 float32 confidence      # chance that best_guess is in view, 0 to 1
 string steady_label     # label smoothed over about 0.3 s; unknown while not trusted
 OrganInView[] in_view   # strongest first; empty while the label is unknown
+sensor_msgs/RegionOfInterest map_box  # what each organ's grid of chances covers, pixels

@@ -14,7 +14,7 @@ from scenes import image_fields
 from sensor_msgs.msg import Image
 
 from us_organ_recognition.msg import FrameStatus, NearestNeighbors, OrganLabel
-from us_organ_recognition.ros.demo import running
+from us_organ_recognition.ros.processes import running
 
 RELIABLE = QoSProfile(depth=10)
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -9,10 +9,11 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from us_organ_recognition.cli.main import main
+from us_organ_recognition.guidance.geometry import probe_pose
 from us_organ_recognition.results import ORGANS
 from us_organ_recognition.simulation.anatomy import Anatomy
 from us_organ_recognition.simulation.renderer import Renderer
-from us_organ_recognition.simulation.scanner import Scanner, probe_pose
+from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.views import clear_view
 
 

@@ -7,19 +7,29 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "us_organ_recognition"
 BASE = {"results", "imaging"}
-CORE = BASE | {"recognition", "liver", "segmentation", "pipeline", "drawing", "simulation"}
+CORE = BASE | {
+    "recognition",
+    "liver",
+    "segmentation",
+    "pipeline",
+    "guidance",
+    "drawing",
+    "simulation",
+}
 MAY_IMPORT = {
     "results": set(),
     "imaging": BASE,
     "recognition": BASE,
     "liver": BASE,
     "segmentation": BASE,
+    "guidance": BASE,
     "drawing": BASE,
+    "console": {"results", "drawing"},
     "pipeline": BASE | {"recognition", "liver", "segmentation"},
     "simulation": CORE,
     "training": CORE,
     "reports": CORE,
-    "ros": CORE | {"reports", "msg", "srv"},
+    "ros": CORE | {"reports", "console", "action", "msg", "srv"},
     "cli": CORE | {"reports", "training", "ros"},
 }
 ONLY_IN = {"rclpy": "ros", "cv_bridge": "ros", "tensorflow": "training", "keras": "training"}

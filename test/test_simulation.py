@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from scenes import body, over_belly, pose_over, region_of, scan, view
 
+from us_organ_recognition.guidance.geometry import probe_pose
 from us_organ_recognition.results import ORGANS, InputError
 from us_organ_recognition.simulation.anatomy import Anatomy
 from us_organ_recognition.simulation.renderer import Renderer
-from us_organ_recognition.simulation.scanner import Scanner, probe_pose
+from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.tissues import Tissue
 
 

@@ -152,6 +152,22 @@ class Contact:
 
 
 @dataclass(frozen=True)
+class Fan:
+    """The scan lines, in pixels. A linear probe's has a huge radius and a tiny angle."""
+
+    x: float  # of the middle of the probe's face
+    y: float
+    radius: float  # of the face
+    half_angle: float  # between the centre line and the outermost one
+    depth: float  # the length of a line
+
+    def offsets(self, depths: Array, lines: Array) -> tuple[Array, Array]:
+        """From the face, across and along the beam; depths run from 0 to 1, lines from -1 to 1."""
+        reach, angles = self.radius + depths[:, None] * self.depth, lines * self.half_angle
+        return reach * np.sin(angles), reach * np.cos(angles) - self.radius
+
+
+@dataclass(frozen=True)
 class Analysis:
     """Everything known about one frame of a stream."""
 
@@ -164,7 +180,17 @@ class Analysis:
     steady_label: str = UNKNOWN
     liver: LiverSurface | None = None
     segmentation: Segmentation | None = None
+    fan: Fan | None = None
 
     @property
     def trusted(self) -> bool:
         return self.status is Status.OK
+
+
+@dataclass(frozen=True)
+class Advice:
+    """How a person should move the probe."""
+
+    hint: str = ""
+    right: float = 0.0  # the beam, toward the image's right; -1 to 1
+    out: float = 0.0  # the plane, toward the image's viewer; -1 to 1

@@ -4,7 +4,7 @@ import pytest
 import rclpy
 from cell import Cell
 
-from us_organ_recognition.ros.demo import private_environment
+from us_organ_recognition.ros.processes import private_environment
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,6 +16,7 @@ from us_organ_recognition.pipeline.settings import (
     PIPELINE,
     SCANNER,
     SEGMENTATION,
+    SIMULATION,
     TOPIC,
     Setting,
 )
@@ -35,12 +36,24 @@ _TRAINING = (
     Setting("validation_share", 0.0, "Share of the folder set aside to validate.", (0.01, 0.5)),
     Setting("seed", 0, "Seed of all random choices.", (0, 2**31)),
 )
+_EPISODES = (
+    Setting("anatomy", "1", "A NIfTI label volume, or the seed of a generated body."),
+    Setting("episodes", 1, "Searches, each from its own random start.", (1, 100_000)),
+    Setting("seed", 0, "Seed of the starts and the scanners.", (0, 2**31)),
+    Setting(
+        "enrol", 0, "Boxed views per organ to enrol first, in a gallery of their own.", (0, 100)
+    ),
+)
 
 
 def _add_settings(
     parser: argparse.ArgumentParser, settings: Iterable[Setting], defaults: bool = True
 ) -> None:
     for setting in settings:
+        option = f"--{setting.name.replace('_', '-')}"
+        if setting.default is False:
+            parser.add_argument(option, action="store_true", help=setting.description)
+            continue
 
         def checked(text: str, setting: Setting = setting) -> object:
             value = type(setting.default)(text)
@@ -50,7 +63,7 @@ def _add_settings(
 
         checked.__name__ = type(setting.default).__name__  # argparse names it in its message
         parser.add_argument(
-            f"--{setting.name.replace('_', '-')}",
+            option,
             type=checked,
             default=setting.default if defaults else None,
             help=setting.description + (f" ({setting.constraint})" if setting.constraint else ""),
@@ -127,10 +140,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--readout", metavar="X,Y,WIDTH,HEIGHT", help="around the depth figure or ruler"
     )
-    sub.add_argument(
-        "--orientation", default="unset", help="normal, mirrored, upside_down or rotated"
-    )
-    _add_settings(sub, (TOPIC, SCANNER[1]))
+    _add_settings(sub, (TOPIC, *SCANNER[1:]))
 
     sub = command("train", "train a model on labelled pictures; options default to the recipe's")
     sub.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
@@ -163,8 +173,36 @@ def build_parser() -> argparse.ArgumentParser:
     _add_settings(sub, (s for s in PIPELINE if s.name in ("k", "min_confidence", "provider")))
     _add_settings(sub, (*SCANNER, LIVER[0]))
 
-    sub = command("demo", "play frames through the ROS 2 nodes and print the answers", json=False)
-    sub.add_argument("path", nargs="?", type=Path, metavar="PATH", help="default: simulated frames")
+    sub = command("simulate", "steer a simulated probe to an organ, faster than real time")
+    sub.add_argument("--target", required=True, type=str.lower, help="the organ")
+    sub.add_argument("--plot", type=Path, help="a picture of the paths")
+    sub.add_argument("--gallery", default="", help="file of enrolled frames; default: none")
+    recognition = (s for s in PIPELINE if s is not GALLERY and s not in SCANNER)
+    _add_settings(sub, (*_EPISODES, *SIMULATION, *recognition))
+
+    sub = command("calibrate", "measure the probe's mount, the patient and the image orientation")
+    sub.add_argument("--out", type=Path, help="the cell file; default: yours, under XDG_DATA_HOME")
+    sub.add_argument(
+        "--only", nargs="+", choices=("probe", "patient", "orientation"), help="redo these steps"
+    )
+    sub.add_argument(
+        "--contact", choices=("wrench", "controller"),
+        help="controller: it holds and limits contact itself, so guidance needs no wrench",
+    )  # fmt: skip
+    sub.add_argument("--pose", default="probe_pose", help="the topic of the flange's pose")
+    sub.add_argument("--image", default="image", help="the scanner's topic")
+    sub.add_argument("--namespace", default="/ultrasound")
+
+    sub = command("preflight", "list what still blocks motion; exit 1 if anything does")
+    sub.add_argument("--namespace", default="/ultrasound")
+    sub.add_argument("--wait", type=float, default=6, help="seconds to wait for it to clear")
+
+    sub = command("demo", "find each organ of a simulated patient over ROS 2 topics", json=False)
+    sub.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="play this recording instead"
+    )
+    sub.add_argument("--stay", action="store_true", help="leave the simulator to the console")
+    sub.add_argument("--join", metavar="NAMESPACE", help="use a simulation that is running there")
     sub.add_argument(
         "--rate", type=float, default=0, help="frames per second; default: as recorded"
     )

@@ -16,7 +16,7 @@ _MIN_FACE_PIXELS = 60  # below this, one step of depth may change it by less tha
 def run(arguments: Namespace) -> int:
     frame = first_frame(arguments.path, arguments.topic)
     profile = ScannerProfile(parse_numbers(arguments.sector), arguments.orientation)
-    examined = Pipeline(None, profile).examine(frame)
+    examined = Pipeline(None, profile).locate(frame)
     if examined.scale is None:
         raise InputError(f"{frame.name}: {examined.analysis.detail}")
     given = parse_numbers(arguments.spacing or "")

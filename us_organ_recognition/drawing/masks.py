@@ -1,4 +1,4 @@
-"""An organ map as a label image."""
+"""Label images, and their outlines."""
 
 from __future__ import annotations
 
@@ -24,3 +24,11 @@ def organ_mask(recognition: Recognition, classes: Sequence[str], shape: tuple[in
         inside = cv2.resize(relative, (box.width, box.height), interpolation=cv2.INTER_LINEAR) > 127
         np.putmask(mask[box.slices], inside, classes.index(sighting.organ) + 1)
     return mask
+
+
+def outlines(mask: Array, number: int) -> list[Array]:
+    """Polygons of x, y around the pixels that have a value."""
+    found, _ = cv2.findContours(
+        (mask == number).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )
+    return [cv2.approxPolyDP(outline, 0.8, True)[:, 0] for outline in found]

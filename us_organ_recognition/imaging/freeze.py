@@ -23,6 +23,7 @@ class FreezeDetector:
     def __init__(self) -> None:
         self._reference: Array | None = None
         self._corners: list[tuple[int, int]] = []
+        self._sector: Sector | None = None
         self._block = 1
         self._changed_at = 0.0
         self._repeats = 0
@@ -30,14 +31,15 @@ class FreezeDetector:
     def is_frozen(self, pixels: Array, sector: Sector, seconds: float) -> bool:
         """Take the next frame of a stream whose frames have one size."""
         if self._reference is None or self._differs(self._tiles(pixels) - self._reference):
-            self._place_tiles(sector)
+            if sector is not self._sector:
+                self._place_tiles(sector)
             self._reference, self._changed_at, self._repeats = self._tiles(pixels), seconds, 0
             return False
         self._repeats += 1
         return self._repeats >= _MIN_REPEATS and seconds - self._changed_at >= FROZEN_AFTER_SECONDS
 
     def _place_tiles(self, sector: Sector) -> None:
-        box = sector.box
+        self._sector, box = sector, sector.box
         self._block = int(np.clip(min(box.width, box.height) // (_GRID * _BLOCKS), 1, 8))
         side = self._block * _BLOCKS
         cells = np.argwhere(sector.mask(_GRID * 3, _GRID * 3)[1::3, 1::3])

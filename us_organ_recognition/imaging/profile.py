@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 import yaml
 
+from us_organ_recognition.imaging.orientations import ORIENTATIONS, UPSIDE_DOWN
 from us_organ_recognition.imaging.sector import Sector
 from us_organ_recognition.results import Array, Box, InputError
 
 FORMAT_VERSION = 1
-ORIENTATIONS = ("unset", "normal", "mirrored", "upside_down", "rotated")
 _FACE_TOLERANCE = 0.025
 _MAX_READOUT_PIXELS = 40_000
 
@@ -70,7 +70,7 @@ class ScannerProfile:
 
     @property
     def is_upside_down(self) -> bool:
-        return self.orientation in ("upside_down", "rotated")
+        return self.orientation in UPSIDE_DOWN
 
     def sector_in(self, shape: tuple[int, ...]) -> Sector | None:
         """The stated sector, if any, in the frame turned so that the probe is at the top."""

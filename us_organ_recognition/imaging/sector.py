@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ class Sector:
     """A convex outline, shape (corners, 2), as x, y with pixel centres on whole numbers."""
 
     outline: Array
+    _masks: dict[tuple[int, int], Array] = field(default_factory=dict, repr=False)
 
     @classmethod
     def from_polygon(cls, corners: Array, shape: tuple[int, ...]) -> Sector:
@@ -36,7 +38,7 @@ class Sector:
         right, bottom = shape[1] - 1, shape[0] - 1
         return cls(np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], np.float32))
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box(*cv2.boundingRect(np.rint(self.outline).astype(np.int32)))
 
@@ -46,10 +48,14 @@ class Sector:
 
     def mask(self, width: int, height: int) -> Array:
         """255 inside the sector, over its box resized to the given size."""
-        box = self.box
-        corners = (self.outline - box[:2] + 0.5) * (width / box.width, height / box.height) - 0.5
-        mask = np.zeros((height, width), np.uint8)
-        return cv2.fillConvexPoly(mask, np.rint(corners * 16).astype(np.int32), (255,), shift=4)
+        if (mask := self._masks.get((width, height))) is None:
+            box = self.box
+            scale = width / box.width, height / box.height
+            corners = np.rint(((self.outline - box[:2] + 0.5) * scale - 0.5) * 16).astype(np.int32)
+            mask = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), corners, (255,), shift=4)
+            mask.flags.writeable = False
+            self._masks[width, height] = mask
+        return mask
 
     def crop(self, pixels: Array, width: int, height: int) -> Array:
         """The sector's box at the given size: 0 outside the sector and at least 1 inside."""

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from us_organ_recognition.results import InputError
+
+
+def data_home() -> Path:
+    """The folder for what the user stores."""
+    home = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return home / "us_organ_recognition"
 
 
 @contextmanager

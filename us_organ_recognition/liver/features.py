@@ -55,7 +55,7 @@ def _levelled(view: View, middle: float, width: float, line: Array, size: tuple[
     """A strip half a window high along a line, at full contrast."""
     x = middle + np.linspace(-0.5, 0.5, size[0]) * width
     y = np.polyval(line, x) + np.linspace(-0.25, 0.25, size[1])[:, None] * WINDOW_MM
-    strip = view.sample(np.dstack(np.broadcast_arrays(x, y)), blur_mm=(0.25, 0.25))
+    strip = view.sample(x, y, blur_mm=(0.25, 0.25))
     return cv2.normalize(strip, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 

@@ -25,7 +25,7 @@ def deviations(points: Array, weights: Array, middles: Array, width: float, degr
     x, y = points.T
     along = (x - middles[:, None]) / (width / 2)
     inside = (np.abs(along) <= 1 + 1e-9) * weights
-    powers = along[..., None] ** np.arange(degree + 1)
+    powers = np.polynomial.polynomial.polyvander(along, degree)
     weighted = (powers * inside[..., None]).transpose(0, 2, 1)
     terms = np.linalg.solve(weighted @ powers + 1e-9 * np.eye(degree + 1), weighted @ y[:, None])
     distance = np.minimum(np.abs(y - (powers @ terms)[..., 0]), width / 4)

@@ -128,8 +128,7 @@ def _bumps(view: View, x: Array, course: Array) -> tuple[Array, Array]:
     The bumps are the summed tilt of the echoes around the course. Following the brightest sample
     instead hops between neighbouring layers, and the hops outweigh a millimetre's nodules.
     """
-    cells = np.dstack(np.broadcast_arrays(x[:, None], course[:, None] + _ACROSS))
-    strip = view.sample(cells, blur_mm=(0.5, 0.25))
+    strip = view.sample(x[:, None], course[:, None] + _ACROSS, blur_mm=(0.5, 0.25))
     strip /= cv2.blur(strip, (15, 1)) + 0.3 * strip.mean() + 1e-3
     down = np.gradient(strip, _ACROSS[1] - _ACROSS[0], axis=1)
     down, along = (down[1:] + down[:-1]) / 2, np.diff(strip, axis=0) / STEP
@@ -151,5 +150,8 @@ def _smoothed(values: Array, sigma: float) -> Array:
     """A Gaussian blur that keeps the slope at both ends."""
     reach = int(3 * sigma) + 1
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    padded = np.pad(values, reach, "reflect", reflect_type="odd")
+    rim = np.minimum(np.arange(1, reach + 1), len(values) - 1)
+    padded = np.concatenate(
+        [2 * values[0] - values[rim[::-1]], values, 2 * values[-1] - values[-1 - rim]]
+    )
     return np.convolve(padded, taps / taps.sum(), "valid")

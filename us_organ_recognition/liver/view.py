@@ -56,15 +56,18 @@ class View:
     def to_cells(self, pixels: Array) -> Array:
         return (pixels + 0.5 - self.sector.box[:2]) / self._pixels_per_cell - 0.5
 
-    def sample(self, cells: Array, blur_mm: tuple[float, float]) -> Array:
-        """Full-resolution grey values at positions in cells, shape (rows, columns, 2)."""
-        places = self.to_pixels(cells).astype(np.float32)
+    def sample(self, x: Array, y: Array, blur_mm: tuple[float, float]) -> Array:
+        """Full-resolution grey values at positions in cells; x broadcasts to the shape of y."""
         sigma = np.maximum(np.divide(blur_mm, self.pixel_mm), 0.1)
-        margin = np.ceil(3 * sigma)
-        low = np.clip(places.min(axis=(0, 1)) - margin, 0, np.subtract(self.pixels.shape[::-1], 2))
-        x, y = low.astype(int)
-        right, bottom = np.maximum(places.max(axis=(0, 1)) + margin + 1, low + 2).astype(int)
-        patch = self.pixels[y:bottom, x:right].astype(np.float32)
+        origin, places, window = self.to_pixels(np.zeros(2)), [], []
+        for axis, cells in enumerate((x, y)):
+            place, margin = (
+                cells * self._pixels_per_cell[axis] + origin[axis],
+                np.ceil(3 * sigma[axis]),
+            )
+            low = int(min(max(place.min() - margin, 0), self.pixels.shape[1 - axis] - 2))
+            window.append(slice(low, int(max(place.max() + margin + 1, low + 2))))
+            places.append(np.broadcast_to(place - low, y.shape).astype(np.float32))
+        patch = self.pixels[window[1], window[0]].astype(np.float32)
         patch = cv2.GaussianBlur(patch, (0, 0), sigma[0], sigmaY=sigma[1])
-        places -= np.array([x, y], np.float32)
-        return cv2.remap(patch, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(patch, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

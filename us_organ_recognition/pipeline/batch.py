@@ -27,9 +27,10 @@ def analyse_all(pipeline: Pipeline, frames: Iterable[Frame | Failure]) -> Iterat
 
     with ThreadPoolExecutor(workers) as pool:
         for frame in frames:
-            pending.append(
-                frame if isinstance(frame, Failure) else pool.submit(pipeline.examine, frame)
-            )
+            if isinstance(frame, Failure):
+                pending.append(frame)
+            else:
+                pending.append(pool.submit(pipeline.examine, pipeline.locate(frame)))
             if len(pending) > 3 * workers:
                 yield finish()
         while pending:

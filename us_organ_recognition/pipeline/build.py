@@ -21,20 +21,23 @@ from us_organ_recognition.segmentation.seeds import Seeds
 def profile_from(values: Values) -> ScannerProfile:
     path = values["scanner_profile"]
     profile = ScannerProfile.load(path) if path else ScannerProfile()
+    if values["orientation"] != "unset":
+        profile = replace(profile, orientation=values["orientation"])
     return replace(profile, sector=parse_numbers(values["sector"]) or profile.sector)
+
+
+def recognizer_from(values: Values) -> Recognizer:
+    gallery = None if values["gallery"] == NO_GALLERY else Gallery(values["gallery"])
+    return Recognizer(
+        values["model"], gallery, values["k"], values["min_confidence"], values["provider"]
+    )
 
 
 def pipeline_from(values: Values, analyses: Collection[str]) -> Pipeline:
     """`values` holds the settings of those analyses by name."""
     recognizer = liver = segmentation = None
     if {"recognition", "liver"} & set(analyses):
-        recognizer = Recognizer(
-            values["model"],
-            None if values["gallery"] == NO_GALLERY else Gallery(values["gallery"]),
-            values["k"],
-            values["min_confidence"],
-            values["provider"],
-        )
+        recognizer = recognizer_from(values)
     if "liver" in analyses:
         classifier = values["liver_classifier"]
         liver = LiverAnalyser(

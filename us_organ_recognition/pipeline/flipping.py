@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from us_organ_recognition.results import Analysis, Box
+from us_organ_recognition.results import Analysis, Box, LiverSurface
 
 
 def flipped_box(box: Box, height: int) -> Box:
     return box._replace(y=height - box.y - box.height)
+
+
+def flipped_liver(liver: LiverSurface, height: int) -> LiverSurface:
+    windows = tuple(replace(window, y=height - 1 - window.y) for window in liver.windows)
+    return replace(liver, points=liver.points * (1, -1, 1) + (0, height - 1, 0), windows=windows)
 
 
 def flipped(analysis: Analysis, height: int) -> Analysis:
@@ -23,14 +28,9 @@ def flipped(analysis: Analysis, height: int) -> Analysis:
         organ_map = replace(
             organ_map, probabilities=organ_map.probabilities[:, ::-1].copy(), box=box
         )
-    if liver := analysis.liver:
-        windows = tuple(replace(window, y=height - 1 - window.y) for window in liver.windows)
-        liver = replace(
-            liver, points=liver.points * (1, -1, 1) + (0, height - 1, 0), windows=windows
-        )
     return replace(
         analysis,
-        liver=liver,
+        fan=analysis.fan and replace(analysis.fan, y=height - 1 - analysis.fan.y),
         sector=analysis.sector and flipped_box(analysis.sector, height),
         recognition=replace(found, in_view=in_view, organ_map=organ_map),
     )

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from us_organ_recognition.results import Analysis, Box, LiverSurface, Segmentation, Status
+from us_organ_recognition.results import (
+    Analysis,
+    Array,
+    Box,
+    Fan,
+    LiverSurface,
+    OrganMap,
+    Segmentation,
+    Status,
+)
 
 PACKAGE = "us_organ_recognition"
 # The topics of each analysis, with their types.
@@ -22,6 +32,7 @@ _LIVER_FIGURES = (
     "index_mean", "index_min", "index_max", "index_std", "sweep_median", "sweep_spread",
     "irregular_chance",
 )  # fmt: skip
+_NO_FAN = Fan(0.0, 0.0, 0.0, 0.0, 0.0)
 Fields = dict[str, Any]
 
 
@@ -31,21 +42,21 @@ class Messages:
     analyses: Collection[str]
     orientation: str
 
-    @property
+    @cached_property
     def types(self) -> dict[str, str]:
         """Each topic's full type name."""
         names = {topic: name for kind in self.analyses for topic, name in TOPICS[kind].items()}
-        return {topic: f"{PACKAGE}/msg/{name}" for topic, name in (names | _STATUS_TOPIC).items()}
+        return {topic: f"{PACKAGE}/msg/{name}" for topic, name in (_STATUS_TOPIC | names).items()}
 
-    def of(self, header: Any, analysis: Analysis) -> Fields:
-        """Messages by topic. A frame that could not be analysed has only a status."""
+    def of(self, header: Any, analysis: Analysis, topics: Collection[str] = ()) -> Fields:
+        """Messages by topic, all or those named. A frame that was not analysed has only a status."""
         is_analysed = analysis.status not in (Status.BAD_FRAME, Status.NO_INPUT)
         return {
             topic: self.make(
                 name, header=header, **getattr(self, f"_{topic.split('/')[-1]}")(analysis)
             )
             for topic, name in self.types.items()
-            if is_analysed or topic in _STATUS_TOPIC
+            if (is_analysed or topic in _STATUS_TOPIC) and (not topics or topic in topics)
         }
 
     def _box(self, box: Box | None) -> Any:
@@ -57,7 +68,11 @@ class Messages:
 
     def _organ(self, analysis: Analysis) -> Fields:
         found = analysis.recognition
-        sightings = [vars(seen) | {"box": self._box(seen.box)} for seen in found.in_view]
+        sightings = [
+            vars(seen)
+            | {"box": self._box(seen.box), "chances": _chances(found.organ_map, seen.organ)}
+            for seen in found.in_view
+        ]
         return {
             "trusted": analysis.trusted,
             "label": found.label,
@@ -65,6 +80,7 @@ class Messages:
             "confidence": found.confidence,
             "steady_label": analysis.steady_label,
             "in_view": [self.make(f"{PACKAGE}/msg/OrganInView", **seen) for seen in sightings],
+            "map_box": self._box(found.organ_map.box if found.organ_map else None),
         }
 
     def _neighbors(self, analysis: Analysis) -> Fields:
@@ -111,4 +127,10 @@ class Messages:
             "spacing_x": spacing_x,
             "spacing_y": spacing_y,
             "orientation": self.orientation,
+            "fan": self.make(f"{PACKAGE}/msg/ScanFan", **vars(analysis.fan or _NO_FAN)),
         }
+
+
+def _chances(organ_map: OrganMap | None, organ: str) -> Array:
+    cells = organ_map.probabilities[organ_map.organs.index(organ)] if organ_map else np.zeros(0)
+    return np.rint(cells * 255).astype(np.uint8).ravel()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -11,12 +11,13 @@ from us_organ_recognition.imaging.contact import MIN_CONTACT, measure_contact
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.freeze import FreezeDetector
 from us_organ_recognition.imaging.profile import Scale, ScannerProfile
-from us_organ_recognition.imaging.scan_lines import face_width
+from us_organ_recognition.imaging.scan_lines import face_width, fan_of
 from us_organ_recognition.imaging.sector import Sector, find_sector
+from us_organ_recognition.imaging.sector_watch import SectorWatch
 from us_organ_recognition.liver.analyser import LiverAnalyser
 from us_organ_recognition.liver.sweep import Sweep
 from us_organ_recognition.liver.view import View
-from us_organ_recognition.pipeline.flipping import flipped, flipped_box
+from us_organ_recognition.pipeline.flipping import flipped, flipped_box, flipped_liver
 from us_organ_recognition.pipeline.seeded import SeededSegmentation
 from us_organ_recognition.pipeline.spacing import Spacing
 from us_organ_recognition.pipeline.steady import SteadyLabel
@@ -38,7 +39,7 @@ _RESCALE_FRAMES, _RESCALE_TOLERANCE = 3, 0.08
 
 @dataclass(frozen=True, eq=False)
 class Examined:
-    """A frame with all that it tells on its own. All but the first two have the probe on top."""
+    """A frame with all that it tells on its own. All but the frame have the probe on top."""
 
     frame: Frame
     analysis: Analysis
@@ -54,7 +55,7 @@ class Examined:
 
 
 class Pipeline:
-    """`examine` may run on several threads at once; `follow` takes its results in frame order."""
+    """`locate` and `follow` take frames in order; `examine`, between them, may run on threads."""
 
     def __init__(
         self,
@@ -67,6 +68,7 @@ class Pipeline:
         self.recognizer, self.liver, self.segmentation = recognizer, liver, segmentation
         self.profile = profile or ScannerProfile()
         self.spacing = Spacing(self.profile)
+        self._sectors = SectorWatch()
         self._stream: object = None
         self._stamp_ns = 0
         self.reset()
@@ -82,45 +84,61 @@ class Pipeline:
         self._rescaled = 0
 
     def process(self, frame: Frame) -> Analysis:
-        return self.follow(self.examine(frame))
+        return self.follow(self.examine(self.locate(frame)))
 
-    def examine(self, frame: Frame) -> Examined:
+    def in_stages(self, frame: Frame) -> Iterator[tuple[Examined, Analysis]]:
+        """The recognition as soon as it is known, then the whole analysis."""
+        examined = self._recognised(self.locate(frame))
+        yield examined, (judged := self._judged(examined))
+        yield (examined := self._traced(examined)), self._completed(examined, judged)
+
+    def locate(self, frame: Frame) -> Examined:
+        """The frame's sector and scale."""
         profile = self.profile
         pixels = cv2.flip(frame.pixels, 0) if profile.is_upside_down else frame.pixels
         try:
             stated = profile.sector_in(pixels.shape)
         except InputError as error:
             return Examined(frame, Analysis(Status.BAD_FRAME, str(error)), pixels)
-        found = find_sector(pixels)
+        found = find_sector(pixels) if frame.seconds is None else self._sectors.sector_of(pixels)
         if (sector := stated or found) is None:
             return Examined(frame, Analysis(Status.NO_CONTACT, "the screen is blank"), pixels)
-        contact = measure_contact(pixels, sector)
         # A stated sector stays put when the depth changes; the one on the screen does not.
         readout = profile.measured_at.readout_box if profile.measured_at else ()
         scale = Scale.of(frame.pixels, face_width(pixels, found or sector), readout)
         spacing = frame.spacing_mm or self.spacing.at(scale, frame.seconds or 0)
-        status, detail = Status.OK, ""
-        if contact.score < MIN_CONTACT:
-            status, detail = Status.NO_CONTACT, "no echoes from tissue"
-        elif spacing is None and self.spacing.is_given:
-            detail = "no spacing: the depth or zoom is not as measured"
-        recognition = (
-            self.recognizer.recognize(pixels, sector) if self.recognizer else Recognition()
-        )
-        liver = (
-            self.liver.analyse(View(pixels, sector, spacing), recognition) if self.liver else None
-        )
-        analysis = Analysis(status, detail, sector.box, contact, spacing, recognition, liver=liver)
-        if profile.is_upside_down:
-            analysis = flipped(analysis, len(pixels))
-        return Examined(frame, analysis, pixels, sector, scale, liver)
+        is_withdrawn = spacing is None and self.spacing.is_given
+        detail = "no spacing: the depth or zoom is not as measured" if is_withdrawn else ""
+        analysis = Analysis(Status.OK, detail, sector.box, spacing_mm=spacing, fan=fan_of(sector))
+        return Examined(frame, analysis, pixels, sector, scale)
+
+    def examine(self, located: Examined) -> Examined:
+        return self._traced(self._recognised(located))
 
     def follow(self, examined: Examined) -> Analysis:
+        return self._completed(examined, self._judged(examined))
+
+    def _recognised(self, located: Examined) -> Examined:
+        analysis, pixels = located.analysis, located.pixels
+        if (sector := located.sector) is None:
+            return located
+        found = self.recognizer.recognize(pixels, sector) if self.recognizer else Recognition()
+        contact = measure_contact(pixels, sector)
+        analysis = replace(analysis, contact=contact, recognition=found)
+        if contact.score < MIN_CONTACT:
+            analysis = replace(analysis, status=Status.NO_CONTACT, detail="no echoes from tissue")
+        return replace(located, analysis=analysis)
+
+    def _traced(self, examined: Examined) -> Examined:
+        if not (self.liver and examined.sector):
+            return examined
+        view = View(examined.pixels, examined.sector, examined.analysis.spacing_mm)
+        return replace(examined, liver=self.liver.analyse(view, examined.analysis.recognition))
+
+    def _judged(self, examined: Examined) -> Analysis:
+        """With what only a stream can tell: whether it is frozen, and its steady label."""
         seconds, analysis = examined.frame.seconds, examined.analysis
         self._reset_if_new_stream(examined)
-        if self.segmentation and analysis.status is not Status.BAD_FRAME:
-            regions = self.segmentation.follow(examined.frame, analysis.spacing_mm)
-            analysis = replace(analysis, segmentation=regions)
         if examined.sector is None:
             self.reset()
             return analysis
@@ -131,15 +149,24 @@ class Pipeline:
             if frozen and analysis.trusted:
                 analysis = replace(analysis, status=Status.FROZEN, detail="the picture is still")
             label = self._steady.update(label if analysis.trusted else UNKNOWN, seconds)
-            if analysis.liver and analysis.trusted:
-                analysis = replace(analysis, liver=self._sweep.update(analysis.liver, seconds))
-        return replace(analysis, steady_label=label if analysis.trusted else UNKNOWN)
+        analysis = replace(analysis, steady_label=label if analysis.trusted else UNKNOWN)
+        return flipped(analysis, len(examined.pixels)) if self.profile.is_upside_down else analysis
+
+    def _completed(self, examined: Examined, analysis: Analysis) -> Analysis:
+        frame, liver, regions = examined.frame, examined.liver, None
+        if liver and analysis.trusted and frame.seconds is not None:
+            liver = self._sweep.update(liver, frame.seconds)
+        if liver and self.profile.is_upside_down:
+            liver = flipped_liver(liver, len(frame.pixels))
+        if self.segmentation and analysis.status is not Status.BAD_FRAME:
+            regions = self.segmentation.follow(frame, analysis.spacing_mm)
+        return replace(analysis, liver=liver, segmentation=regions)
 
     def entries(self, label: str, frames: Sequence[Frame], box: Box | None) -> list[NewEntry]:
         """The frames as gallery entries; `box` is in their pixels."""
         entries = []
         for frame in frames:
-            examined = Pipeline(None, self.profile).examine(frame)
+            examined = self._recognised(Pipeline(None, self.profile).locate(frame))
             if examined.sector is None or not (examined.analysis.trusted or label == UNKNOWN):
                 place = frame.name if frame.source else "the live frame"
                 raise InputError(f"{place} cannot be enrolled: {examined.analysis.detail}")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from us_organ_recognition.imaging.orientations import ORIENTATIONS
 from us_organ_recognition.recognition.defaults import DEFAULT_PROVIDER, MIN_CONFIDENCE
 
 Values = Mapping[str, Any]
@@ -54,6 +55,10 @@ SCANNER = (
         "The scan sector in pixels: x,y,width,height, or x,y of each corner. "
         "Empty: the profile's, or found in each frame.",
     ),
+    Setting(
+        "orientation", "unset", "How the scanner draws its image. unset: as the profile says.",
+        choices=ORIENTATIONS,
+    ),
 )  # fmt: skip
 PIPELINE = (
     Setting("model", "", "Model file. Empty: the shipped model."),
@@ -82,5 +87,22 @@ SEGMENTATION = (
         "default",
         "Ours, or a version of the paper's.",
         choices=("default", "paper-v1", "paper-v2"),
+    ),
+)
+CELL_FILE = Setting(
+    "cell_file",
+    "",
+    "From `us-organ calibrate`. Empty: your own, under XDG_DATA_HOME. 'none': use none.",
+)
+SIMULATION = (
+    Setting(
+        "arm", "riding", "How the arm meets the skin.", choices=("riding", "compliant", "stiff")
+    ),
+    Setting("phantom", False, "A plastic phantom: flat texture, no bowel and no breathing."),
+    Setting("without", "", "Organs to leave out, with commas between."),
+    Setting("breathing", 12.0, "Travel of the upper organs, mm.", (0, 40)),
+    Setting("latency", 0.1, "Seconds from a pose to the result of its frame.", (0, 0.5)),
+    Setting(
+        "patient_error", 20.0, "Error of the patient frame, mm, in a random direction.", (0, 50)
     ),
 )

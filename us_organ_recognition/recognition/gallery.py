@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +16,7 @@ from filelock import FileLock
 
 from us_organ_recognition.imaging.pixels import decode_picture, encode_png
 from us_organ_recognition.imaging.sector import Sector
+from us_organ_recognition.imaging.stored import data_home
 from us_organ_recognition.recognition.dataset import clean_label
 from us_organ_recognition.results import Array, Box, InputError
 
@@ -41,8 +41,7 @@ _SCHEMA = f"""
 
 
 def default_gallery_path() -> Path:
-    home = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    return home / "us_organ_recognition" / "gallery.sqlite3"
+    return data_home() / "gallery.sqlite3"
 
 
 @dataclass(frozen=True)

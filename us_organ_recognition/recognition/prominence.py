@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -18,7 +19,12 @@ _OTHER_SHARE = 0.1
 
 def prominence(organs: Sequence[str], regions: Array, inside: Array) -> Array:
     """1 for an organ at its usual share. Regions, (organs, rows, columns), run from 0 to 1."""
-    # A sonographer puts what the frame is about on the middle line.
-    attention = inside * np.exp(-((np.linspace(-1, 1, inside.shape[1]) / 0.45) ** 2))
-    shares = (regions * attention).sum(axis=(1, 2)) / max(attention.sum(), 1e-6)
+    attention = (inside * _attention(inside.shape[1])).ravel()
+    shares = regions.reshape(len(regions), inside.size) @ attention / max(attention.sum(), 1e-6)
     return shares / [_USUAL_SHARE.get(organ, _OTHER_SHARE) for organ in organs]
+
+
+@cache
+def _attention(columns: int) -> Array:
+    """A sonographer puts what the frame is about on the middle line."""
+    return np.exp(-((np.linspace(-1, 1, columns, dtype=np.float32) / 0.45) ** 2))

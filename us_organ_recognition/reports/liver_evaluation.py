@@ -45,7 +45,7 @@ def evaluate_liver(
     assert pipeline.liver
     scored, left_out = [], {}
     for picture in tqdm(pictures, "Tracing", unit="picture", disable=None):
-        examined = pipeline.examine(Frame(read_picture(picture.path)))
+        examined = pipeline.examine(pipeline.locate(Frame(read_picture(picture.path))))
         analysis = examined.analysis
         if not (examined.sector and examined.liver and examined.liver.status == "ok"):
             left_out[picture.id] = examined.liver.status if examined.liver else analysis.detail

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import jinja2
 
-from us_organ_recognition.drawing.overlay import colour_of
+from us_organ_recognition.drawing.colours import colour_of
 from us_organ_recognition.results import Array
 
 

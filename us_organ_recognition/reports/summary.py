@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from us_organ_recognition.drawing.overlay import draw_overlay
+from us_organ_recognition.drawing.overlay import MIN_WIDTH, draw_overlay
 from us_organ_recognition.imaging.frame import Failure
 from us_organ_recognition.pipeline.pipeline import Examined
 from us_organ_recognition.reports.pages import write_page
@@ -46,7 +46,7 @@ class Summary:
             return
         best = self._key_frames.get(row)
         if (not best or found.confidence > best.confidence) and (shown := outcome.as_given()):
-            picture = draw_overlay(outcome.frame.pixels, shown, analysis, 420)
+            picture = draw_overlay(outcome.frame.pixels, shown, analysis, MIN_WIDTH)
             self._key_frames[row] = KeyFrame(name, found.confidence, picture)
 
     def write(self, path: Path) -> None:

@@ -6,9 +6,10 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+import cv2
 import numpy as np
 from cv_bridge import CvBridge
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from us_organ_recognition.results import Array
@@ -33,5 +34,12 @@ def make_message(type_name: str, **fields: object) -> Any:
 
 def image_message(pixels: Array, header: Header) -> Image:
     message = _BRIDGE.cv2_to_imgmsg(pixels)  # passthrough: the other modes crash under numpy 2
-    message.header, message.encoding = header, "mono8"
+    message.header, message.encoding = header, "mono8" if pixels.ndim == 2 else "bgr8"
+    return message
+
+
+def compressed_message(pixels: Array, header: Header, kind: str = "jpeg") -> CompressedImage:
+    encoding = "mono8" if pixels.ndim == 2 else "bgr8"
+    message = CompressedImage(header=header, format=f"{encoding}; {kind} compressed {encoding}")
+    message.data.frombytes(cv2.imencode(f".{kind}", pixels)[1].tobytes())
     return message

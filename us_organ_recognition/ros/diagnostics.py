@@ -6,15 +6,15 @@ import time
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.node import Node
 
 from us_organ_recognition.results import Analysis, Status
 from us_organ_recognition.ros.intake import LOSS_CURE, Intake
+from us_organ_recognition.ros.managed import ManagedNode
 
 
 class Diagnostics:
-    def __init__(self, node: Node, intake: Intake) -> None:
-        self.publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+    def __init__(self, node: ManagedNode, intake: Intake) -> None:
+        self._publisher = node.own(node.create_publisher(DiagnosticArray, "/diagnostics", 10))
         self._node, self._intake = node, intake
         self._analysis = Analysis(Status.NO_INPUT)
         self._latencies: list[float] = []
@@ -65,4 +65,4 @@ class Diagnostics:
                 values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
             )
         ]
-        self.publisher.publish(report)
+        self._publisher.publish(report)

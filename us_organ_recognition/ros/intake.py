@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
 from us_organ_recognition.ros.matched import MatchedSubscription
+from us_organ_recognition.ros.newest import Newest
 
 LOSS_CURE = (
     "make the publisher reliable, or start it with FASTRTPS_DEFAULT_PROFILES_FILE set to this "
@@ -36,19 +36,21 @@ def image_topics(node: Node) -> tuple[str, str]:
 class Intake:
     def __init__(self, node: Node) -> None:
         raw, compressed = image_topics(node)
-        self.received = self.dropped = 0
+        self.received = 0
         self.last_arrival = time.monotonic()
         self._node = node
         self._raw = MatchedSubscription(node, Image, raw, self._put)
         self._compressed = MatchedSubscription(node, CompressedImage, compressed, self._put)
-        self._newest: Arrival | None = None
-        self._is_closed = False
-        self._changed = threading.Condition()
+        self._newest: Newest[Arrival] = Newest()
         self.refresh()
 
     @property
     def lost(self) -> int:
         return self._raw.lost + self._compressed.lost
+
+    @property
+    def dropped(self) -> int:
+        return self._newest.dropped
 
     def refresh(self) -> None:
         self._raw.refresh()
@@ -57,17 +59,12 @@ class Intake:
 
     def take(self) -> Arrival | None:
         """Wait for a frame; None once closed."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._newest or self._is_closed)
-            arrival, self._newest = self._newest, None
-            return None if self._is_closed else arrival
+        return self._newest.take()
 
     def close(self) -> None:
         self._raw.close()
         self._compressed.close()
-        with self._changed:
-            self._is_closed = True
-            self._changed.notify()
+        self._newest.close()
 
     def explain_silence(self) -> str:
         node, ours = self._node, (self._raw, self._compressed)
@@ -95,9 +92,5 @@ class Intake:
         )
 
     def _put(self, message: Any) -> None:
-        with self._changed:
-            self.received += 1
-            self.dropped += self._newest is not None
-            self.last_arrival = time.monotonic()
-            self._newest = Arrival(message, self.last_arrival)
-            self._changed.notify()
+        self.received, self.last_arrival = self.received + 1, time.monotonic()
+        self._newest.put(Arrival(message, self.last_arrival))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import cv2
 import rclpy
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -19,8 +21,10 @@ from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Header
+from threadpoolctl import threadpool_limits
 
 from us_organ_recognition.pipeline.settings import Setting, Values
 from us_organ_recognition.results import InputError
@@ -29,7 +33,10 @@ AUTOSTART = Setting(
     "autostart", True, "Configure and activate at start, without a lifecycle manager."
 )
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Hears any publisher, and a lost message never holds up a newer one.
+NEWEST = QoSProfile(depth=3, reliability=ReliabilityPolicy.BEST_EFFORT)
 SUCCESS = TransitionCallbackReturn.SUCCESS
+_LAST_SPINS = 8
 
 
 class ManagedNode(LifecycleNode):
@@ -40,6 +47,7 @@ class ManagedNode(LifecycleNode):
         self.exit_status: int | None = None  # setting it ends the process
         self._settings: dict[str, Setting] = {}
         self._is_configured = self._is_active = False
+        self._owned: list[Any] = []
         self.add_on_set_parameters_callback(self._check)
         for setting in (*settings, AUTOSTART):
             self.declare(setting)
@@ -69,6 +77,14 @@ class ManagedNode(LifecycleNode):
         self._settings[setting.name] = setting
         self.declare_parameter(setting.name, setting.default, descriptor)
 
+    def own(self, entity: Any) -> Any:
+        """Have a publisher, subscription, service or timer destroyed after `stop`."""
+        self._owned.append(entity)
+        return entity
+
+    def header(self, frame_id: str = "") -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame_id)
+
     def steady_timer(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer that goes on while simulated time stands still."""
         return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -83,7 +99,12 @@ class ManagedNode(LifecycleNode):
         return SUCCESS
 
     def on_activate(self, state: object) -> TransitionCallbackReturn:
-        self.start()
+        try:
+            self.start()
+        except InputError as error:
+            self.get_logger().error(str(error))
+            self._destroy_owned()
+            return TransitionCallbackReturn.FAILURE
         self._is_active = True
         return SUCCESS
 
@@ -91,6 +112,7 @@ class ManagedNode(LifecycleNode):
         if self._is_active:
             self._is_active = False
             self.stop()
+            self._destroy_owned()
         return SUCCESS
 
     def on_cleanup(self, state: object) -> TransitionCallbackReturn:
@@ -99,6 +121,11 @@ class ManagedNode(LifecycleNode):
 
     def on_shutdown(self, state: object) -> TransitionCallbackReturn:
         return self.on_deactivate(state)
+
+    def _destroy_owned(self) -> None:
+        while self._owned:
+            entity = self._owned.pop()
+            getattr(self, f"destroy_{type(entity).__name__.lower()}")(entity)
 
     def _check(self, parameters: list[Parameter]) -> SetParametersResult:
         for parameter in parameters:
@@ -113,6 +140,8 @@ class ManagedNode(LifecycleNode):
 
 def run_node(make: Callable[[], ManagedNode]) -> int:
     """Spin a node until it ends itself, or Ctrl-C or SIGTERM arrives. Returns the exit status."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)  # an idle OpenBLAS thread spins, and would take a whole core
     signals: list[int] = []
     # Our own handlers leave the context alive, so that a node can still publish as it stops.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -135,5 +164,22 @@ def run_node(make: Callable[[], ManagedNode]) -> int:
         return node.exit_status or 0
     finally:
         node.on_deactivate(None)
+        for _ in range(_LAST_SPINS):  # so that a last result gets out
+            executor.spin_once(timeout_sec=0.02)
         node.destroy_node()
+        rclpy.shutdown()
+
+
+@contextmanager
+def plain_node(name: str, namespace: str, topics: Mapping[str, str]) -> Iterator[Any]:
+    """A node for a command's own use, with its topics renamed."""
+    rules = [part for ours, theirs in topics.items() for part in ("-r", f"{ours}:={theirs}")]
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        try:
+            node = rclpy.create_node(name, namespace=namespace, cli_args=["--ros-args", *rules])
+        except Exception as error:  # rclpy's errors for bad names share no narrower base
+            raise InputError(f"not a valid namespace or topic: {error}") from error
+        yield node
+    finally:
         rclpy.shutdown()

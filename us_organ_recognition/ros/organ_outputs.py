@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
@@ -15,17 +14,18 @@ from us_organ_recognition.results import Analysis
 from us_organ_recognition.ros.class_names import ClassNames
 from us_organ_recognition.ros.conversions import image_message
 from us_organ_recognition.ros.enroll_service import EnrollService
+from us_organ_recognition.ros.managed import ManagedNode
 
 
 class OrganOutputs:
     def __init__(
-        self, node: Node, pipeline: Pipeline, live_frame: Callable[[], Frame | None]
+        self, node: ManagedNode, pipeline: Pipeline, live_frame: Callable[[], Frame | None]
     ) -> None:
         assert pipeline.recognizer
-        self._node, self._recognizer = node, pipeline.recognizer
-        self._mask = node.create_publisher(Image, "organ/mask", 2)
+        self._recognizer = pipeline.recognizer
+        self._mask = node.own(node.create_publisher(Image, "organ/mask", 2))
         self._names = ClassNames(node, "organ/classes")
-        self._enroll = EnrollService(node, pipeline, live_frame)
+        EnrollService(node, pipeline, live_frame)
         self._names.publish(self._recognizer.organs)
 
     def publish(self, header: Header, frame: Frame, analysis: Analysis) -> None:
@@ -33,8 +33,3 @@ class OrganOutputs:
         if self._mask.get_subscription_count():
             mask = organ_mask(analysis.recognition, self._names.names, frame.pixels.shape)
             self._mask.publish(image_message(mask, header))
-
-    def close(self) -> None:
-        self._node.destroy_service(self._enroll.service)
-        self._node.destroy_publisher(self._mask)
-        self._node.destroy_publisher(self._names.publisher)

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Collection
 from typing import Any
 
-import cv2
 from geometry_msgs.msg import Vector3
 from std_msgs.msg import Header
-from threadpoolctl import threadpool_limits
 
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.pixels import decode_message, header_of
 from us_organ_recognition.pipeline.build import pipeline_from
-from us_organ_recognition.pipeline.messages import Messages
+from us_organ_recognition.pipeline.messages import TOPICS, Messages
 from us_organ_recognition.pipeline.settings import (
     ANALYSES,
     LIVER,
@@ -30,6 +29,7 @@ from us_organ_recognition.ros.intake import Arrival, Intake, image_topics
 from us_organ_recognition.ros.managed import ManagedNode, run_node
 from us_organ_recognition.ros.matched import MatchedSubscription, reliability_setting
 from us_organ_recognition.ros.organ_outputs import OrganOutputs
+from us_organ_recognition.ros.overlays import Overlays
 from us_organ_recognition.ros.segmentation_outputs import SegmentationOutputs
 
 SETTINGS = (
@@ -42,6 +42,7 @@ SETTINGS = (
     ),
 )
 _EXTRA_OUTPUTS: dict[str, Any] = {"recognition": OrganOutputs, "segmentation": SegmentationOutputs}
+_EARLY_TOPICS = {"frame_status", *TOPICS["recognition"]}
 _WATCH_SECONDS = 0.1
 _EXPLAIN_AFTER_SECONDS = 6.0  # discovery alone can take three
 
@@ -63,9 +64,11 @@ class PerceptionNode(ManagedNode):
         self._pipeline.reset()
         self._live: Frame | None = None
         self._out = {
-            topic: self.create_publisher(message_class(name), topic, 10)
+            topic: self.own(self.create_publisher(message_class(name), topic, 10))
             for topic, name in self._messages.types.items()
         }
+        self._late_topics = set(self._out) - _EARLY_TOPICS
+        self._overlays = Overlays(self, is_offered="recognition" in self._messages.analyses)
         self._extras = [
             kind(self, self._pipeline, lambda: self._live)
             for name, kind in _EXTRA_OUTPUTS.items()
@@ -77,10 +80,8 @@ class PerceptionNode(ManagedNode):
         self._spacing.refresh()
         self._intake = Intake(self)
         self._diagnostics = Diagnostics(self, self._intake)
-        self._watches = [
-            self.steady_timer(_WATCH_SECONDS, self._watch),
-            self.steady_timer(1.0, self._diagnostics.publish),
-        ]
+        self.own(self.steady_timer(_WATCH_SECONDS, self._watch))
+        self.own(self.steady_timer(1.0, self._diagnostics.publish))
         self._worker = threading.Thread(target=self._work, name="analysis", daemon=True)
         self._worker.start()
 
@@ -88,12 +89,7 @@ class PerceptionNode(ManagedNode):
         self._intake.close()
         self._spacing.close()
         self._worker.join()
-        for extra in self._extras:
-            extra.close()
-        for timer in self._watches:
-            self.destroy_timer(timer)
-        for publisher in (*self._out.values(), self._diagnostics.publisher):
-            self.destroy_publisher(publisher)
+        self._overlays.close()
 
     def _on_spacing(self, message: Vector3) -> None:
         self._pipeline.spacing.announce((message.x, message.y), time.monotonic())
@@ -107,42 +103,49 @@ class PerceptionNode(ManagedNode):
             return
         self._live = None
         analysis = Analysis(Status.NO_INPUT, f"no frame for {silence:.1f} s")
-        self._publish(Header(stamp=self.get_clock().now().to_msg()), analysis)
+        self._publish(self.header(), analysis)
+        self._overlays.show(self.header(), None, analysis)
         self._diagnostics.record(analysis, None)
         if silence > _EXPLAIN_AFTER_SECONDS:
             self.get_logger().warning(self._intake.explain_silence(), throttle_duration_sec=5)
 
     def _work(self) -> None:
         while arrival := self._intake.take():
-            frame, analysis = self._analyse(arrival)
-            self._live, header = frame, arrival.message.header
-            self._publish(header, analysis)
-            self._diagnostics.record(analysis, time.monotonic() - arrival.seconds)
-            if analysis.status is Status.BAD_FRAME:
+            header = arrival.message.header
+            try:
+                analysis = self._analyse(arrival)
+            except Exception as error:  # no one frame may end the node
+                reason = str(error) if isinstance(error, InputError) else repr(error)
+                self._live, analysis = None, Analysis(Status.BAD_FRAME, reason)
+                self._publish(header, analysis)
+                self._overlays.show(header, None, analysis)
                 self.get_logger().error(
                     f"Skipped a frame: {analysis.detail}", throttle_duration_sec=5
                 )
-            elif frame:
-                for extra in self._extras:
-                    extra.publish(header, frame, analysis)
+            self._diagnostics.record(analysis, time.monotonic() - arrival.seconds)
 
-    def _analyse(self, arrival: Arrival) -> tuple[Frame | None, Analysis]:
-        message: Any = arrival.message
-        try:
-            frame = Frame(
-                decode_message(message), seconds=arrival.seconds, header=header_of(message)
-            )
-            return frame, self._pipeline.process(frame)
-        except Exception as error:  # no one frame may end the node
-            reason = str(error) if isinstance(error, InputError) else repr(error)
-            return None, Analysis(Status.BAD_FRAME, reason)
+    def _analyse(self, arrival: Arrival) -> Analysis:
+        """Publishes each result as soon as it is known."""
+        message, header = arrival.message, arrival.message.header
+        frame = Frame(decode_message(message), seconds=arrival.seconds, header=header_of(message))
+        stages = self._pipeline.in_stages(frame)
+        examined, analysis = next(stages)
+        if analysis.status is Status.BAD_FRAME:
+            raise InputError(analysis.detail)
+        self._live = frame
+        self._publish(header, analysis, _EARLY_TOPICS)
+        examined, analysis = next(stages)
+        if self._late_topics:
+            self._publish(header, analysis, self._late_topics)
+        for extra in self._extras:
+            extra.publish(header, frame, analysis)
+        self._overlays.show(header, examined, analysis)
+        return analysis
 
-    def _publish(self, header: Header, analysis: Analysis) -> None:
-        for topic, message in self._messages.of(header, analysis).items():
+    def _publish(self, header: Header, analysis: Analysis, topics: Collection[str] = ()) -> None:
+        for topic, message in self._messages.of(header, analysis, topics).items():
             self._out[topic].publish(message)
 
 
 def main() -> int:
-    cv2.setNumThreads(1)
-    threadpool_limits(1)  # an idle OpenBLAS thread spins, and would take a whole core
     return run_node(PerceptionNode)

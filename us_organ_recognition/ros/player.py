@@ -50,9 +50,9 @@ class PlayerNode(ManagedNode):
         self._values = values
 
     def start(self) -> None:
-        self._image = self.create_publisher(Image, "image", 5)
-        self._source = self.create_publisher(TimeReference, "image_source", SOURCE_QOS)
-        self._spacing = self.create_publisher(Vector3, "pixel_spacing", LATCHED)
+        self._image = self.own(self.create_publisher(Image, "image", 5))
+        self._source = self.own(self.create_publisher(TimeReference, "image_source", SOURCE_QOS))
+        self._spacing = self.own(self.create_publisher(Vector3, "pixel_spacing", LATCHED))
         self._last_spacing: tuple[float, float] | None = None
         self._failed = False
         self._stopping = threading.Event()
@@ -62,8 +62,6 @@ class PlayerNode(ManagedNode):
     def stop(self) -> None:
         self._stopping.set()
         self._worker.join()
-        for publisher in (self._image, self._source, self._spacing):
-            self.destroy_publisher(publisher)
 
     def _play(self) -> None:
         wait = self._stopping.wait

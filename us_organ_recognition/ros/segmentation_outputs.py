@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
@@ -14,22 +13,23 @@ from us_organ_recognition.pipeline.pipeline import Pipeline
 from us_organ_recognition.results import Analysis, Box, InputError
 from us_organ_recognition.ros.class_names import ClassNames
 from us_organ_recognition.ros.conversions import image_message
+from us_organ_recognition.ros.managed import ManagedNode
 from us_organ_recognition.segmentation.seeds import Seeds
 from us_organ_recognition.srv import SetSeeds
 
 
 class SegmentationOutputs:
     def __init__(
-        self, node: Node, pipeline: Pipeline, live_frame: Callable[[], Frame | None]
+        self, node: ManagedNode, pipeline: Pipeline, live_frame: Callable[[], Frame | None]
     ) -> None:
         assert pipeline.segmentation
-        self._node, self._stage, self._live_frame = node, pipeline.segmentation, live_frame
+        self._stage, self._live_frame = pipeline.segmentation, live_frame
         self._pictures = [
-            node.create_publisher(Image, f"segmentation/{name}", 2)
+            node.own(node.create_publisher(Image, f"segmentation/{name}", 2))
             for name in ("mask", "confidence")
         ]
         self._names = ClassNames(node, "segmentation/classes")
-        self._service = node.create_service(SetSeeds, "set_seeds", self._set_seeds)
+        node.own(node.create_service(SetSeeds, "set_seeds", self._set_seeds))
 
     def publish(self, header: Header, frame: Frame, analysis: Analysis) -> None:
         if not (segmentation := analysis.segmentation) or not segmentation.regions:
@@ -40,11 +40,6 @@ class SegmentationOutputs:
             for publisher, picture, is_wanted in zip(self._pictures, pictures, wanted, strict=True):
                 if is_wanted:
                     publisher.publish(image_message(picture, header))
-
-    def close(self) -> None:
-        self._node.destroy_service(self._service)
-        for publisher in (*self._pictures, self._names.publisher):
-            self._node.destroy_publisher(publisher)
 
     def _set_seeds(self, request: SetSeeds.Request, _: SetSeeds.Response) -> SetSeeds.Response:
         fields = [

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,22 @@ import nibabel
 import numpy as np
 from scipy import ndimage
 
+from us_organ_recognition.guidance.geometry import direction
 from us_organ_recognition.results import ORGANS, Array, InputError
 from us_organ_recognition.simulation.details import add_details
 from us_organ_recognition.simulation.generated import generate_tissues
 from us_organ_recognition.simulation.shapes import window_of
-from us_organ_recognition.simulation.tissues import FROM_TOTALSEGMENTATOR, ORGAN_NUMBER, Tissue
+from us_organ_recognition.simulation.tissues import (
+    FROM_TOTALSEGMENTATOR,
+    IN_PHANTOM,
+    ORGAN_NUMBER,
+    Tissue,
+)
 
 VOXEL_MM = 2.0
 SKIN_STEP = 2  # voxels per sample of the skin's depth field
 _MARGIN_MM = 48.0  # room around the labels for the wall and the air above it
+_STENCIL = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]) * VOXEL_MM * SKIN_STEP
 _MAX_EXTENT_MM = 2200.0
 _MAX_VOXELS = 600_000_000
 
@@ -31,6 +39,7 @@ class Anatomy:
     depth: Array  # mm below the skin, negative in air, at every SKIN_STEP-th voxel
     wall_mm: float
     nodule_mm: float = 0.0  # height of cirrhotic nodules; they bend all that lies under the wall
+    is_phantom: bool = False
 
     @classmethod
     def generate(cls, seed: int) -> Anatomy:
@@ -84,6 +93,15 @@ class Anatomy:
         tissues[under_skin[:x, :y, :z] & (tissues == Tissue.FAT)] = Tissue.WALL
         return cls(np.ascontiguousarray(tissues), origin.astype(np.float64), depth, wall_mm)
 
+    def as_phantom(self) -> Anatomy:
+        """The same organs cast in plastic, with ribs and lungs but no vessels, bowel or fat."""
+        return replace(self, tissues=IN_PHANTOM[self.tissues], is_phantom=True)
+
+    def without(self, organs: Collection[str]) -> Anatomy:
+        is_gone = np.isin(ORGAN_NUMBER, [ORGANS.index(organ) + 1 for organ in organs])
+        kept = np.where(is_gone, Tissue.FAT, np.arange(len(Tissue))).astype(np.uint8)
+        return replace(self, tissues=kept[self.tissues])
+
     @property
     def extent_mm(self) -> Array:
         return (np.array(self.tissues.shape) - 1) * VOXEL_MM
@@ -98,18 +116,29 @@ class Anatomy:
         cells = (points - self.origin) / (VOXEL_MM * SKIN_STEP)
         return np.asarray(ndimage.map_coordinates(self.depth, cells.T, order=1, mode="nearest"))
 
+    def under_skin_at(self, height: float) -> Array:
+        """World x and y that fill the body at a z, shape (points, 2)."""
+        step = VOXEL_MM * SKIN_STEP
+        layer = np.clip(round((height - self.origin[2]) / step), 0, self.depth.shape[2] - 1)
+        return np.asarray(np.argwhere(self.depth[:, :, layer] > 0) * step + self.origin[:2])
+
+    def skin_along(self, inside: Array, outward: Array) -> Array:
+        """Where a ray from inside the body, along a unit vector, leaves it."""
+        points = inside + np.arange(400)[:, None] * outward
+        return np.asarray(points[np.argmax(self.depth_at(points) <= 0)])
+
+    def skin_over(self, point: Array) -> tuple[float, Array]:
+        """How far a world position is below the skin, and the skin's inward normal there."""
+        depths = self.depth_at(point + _STENCIL)
+        slope = depths[1:4] - depths[4:]
+        return float(depths[0]), direction(slope) if slope.any() else np.array([0.0, -1.0, 0.0])
+
     def nearest_skin(self, point: Array) -> tuple[Array, Array]:
         """The skin position nearest to a world position, and the inward normal there."""
-        reach = VOXEL_MM * SKIN_STEP
-        stencil = np.vstack([np.zeros(3), np.eye(3) * reach, np.eye(3) * -reach])
-        inward = np.array([0.0, -1.0, 0.0])
         for _ in range(6):
             point = np.clip(point, self.origin, self.origin + self.extent_mm)
-            depths = self.depth_at(point + stencil)
-            slope = depths[1:4] - depths[4:]
-            if (steepness := np.linalg.norm(slope)) > 1e-6:
-                inward = slope / steepness
-            point = point - depths[0] * inward
+            depth, inward = self.skin_over(point)
+            point = point - depth * inward
         return point, inward
 
 

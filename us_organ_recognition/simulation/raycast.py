@@ -62,7 +62,7 @@ def _tissue(grid: Array, x: float, y: float, z: float, votes: Array) -> int:
     return int(best)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def cast_rays(
     grid: Array,
     depth: Array,

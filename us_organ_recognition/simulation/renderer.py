@@ -40,6 +40,8 @@ class Renderer:
         self._rng = rng = np.random.default_rng(seed)
         self._ranges = np.linspace(0, scanner.depth_mm, SAMPLES, dtype=np.float32)
         self._tissue = acoustics.Acoustics.varied(rng, scanner.contrast)
+        if anatomy.is_phantom:
+            self._tissue = acoustics.Acoustics.moulded(rng)
         self._fat_share = rng.uniform(0.3, 0.6)
         self._veil = float(rng.uniform(0, 6) * 10 ** (scanner.clutter_db / 20))
         self._ring_mm = rng.uniform(1.8, 4.0)
@@ -48,11 +50,27 @@ class Renderer:
         self._gain_db = (scanner.gain_db + uneven - edges).astype(np.float32)
         self._breath_mm = breathing_mm * _breath_profile(anatomy)
 
+    def breath_mm(self, seconds: float) -> Array:
+        """How far each slice's organs have moved toward the feet."""
+        return np.asarray(self._breath_mm * np.sin(np.pi * seconds / _BREATH_SECONDS) ** 2)
+
     def render(self, pose: Array, seconds: float = 0.0) -> SimulatedFrame:
         """The frame at a 4x4 probe pose in the anatomy's world, at a time in the breathing."""
+        lines, tissues, arriving_db, coupling = self._scan(pose, seconds)
+        truth = acoustics.ORGAN_NUMBER[tissues] | (arriving_db > _VISIBLE_DB).view(np.uint8) << 7
+        truth = cv2.remap(truth, *self.scanner.scan_conversion, cv2.INTER_NEAREST)
+        return SimulatedFrame(self._converted(lines), truth & 127, truth > 127, coupling)
+
+    def picture(self, pose: Array, seconds: float = 0.0) -> Array:
+        """Only that frame's pixels."""
+        return self._converted(self._scan(pose, seconds)[0])
+
+    def _converted(self, lines: Array) -> Array:
+        return cv2.remap(lines, *self.scanner.scan_conversion, cv2.INTER_LINEAR)
+
+    def _scan(self, pose: Array, seconds: float) -> tuple[Array, Array, Array, Array]:
         anatomy, (starts, directions) = self.anatomy, self.scanner.rays
         plane = pose[:3, [0, 2]].T
-        inhaled = np.sin(np.pi * seconds / _BREATH_SECONDS) ** 2
         tissues, below_skin, mottling, sheets, speckle, coupling = cast_rays(
             anatomy.tissues,
             anatomy.depth,
@@ -62,22 +80,20 @@ class Renderer:
             anatomy.nodule_mm,
             starts @ plane + pose[:3, 3] - anatomy.origin,
             directions @ plane,
-            anatomy.nearest_skin(pose[:3, 3])[1],
+            anatomy.skin_over(pose[:3, 3])[1],
             self._ranges,
-            self._breath_mm * inhaled,
+            self.breath_mm(seconds),
             *_textures(),
         )
         arriving_db = self._arriving_db(tissues, coupling)
         echo = self._echo(tissues, below_skin, mottling, sheets)
         # The wall's lining is a mirror: a thin line without speckle.
         lining = 4.5 * np.exp(-(((below_skin - anatomy.wall_mm) / 0.5) ** 2).clip(0, 30))
+        lining *= not anatomy.is_phantom
         lines = self._display(
             echo, lining * (tissues != Tissue.BONE), arriving_db, tissues, speckle, coupling
         )
-        truth = acoustics.ORGAN_NUMBER[tissues] | (arriving_db > _VISIBLE_DB).view(np.uint8) << 7
-        truth = cv2.remap(truth, *self.scanner.scan_conversion, cv2.INTER_NEAREST)
-        pixels = cv2.remap(lines, *self.scanner.scan_conversion, cv2.INTER_LINEAR)
-        return SimulatedFrame(pixels, truth & 127, truth > 127, coupling)
+        return lines, tissues, arriving_db, coupling
 
     def _arriving_db(self, tissues: Array, coupling: Array) -> Array:
         """Round-trip loss less the scanner's depth gain: shadows, and enhancement behind fluid."""
@@ -101,7 +117,8 @@ class Renderer:
             (0, 0.08, 0.14, fat - 0.07, fat, fat + 0.07, 0.86, 0.96, 1.1),
             (9, 9, -3, -3, 13, -4, -4, 4, 4),
         )
-        level += (tissues == Tissue.WALL) * (wall.astype(np.float32) + 4.5 * sheets + 4 * thin)
+        if not self.anatomy.is_phantom:
+            level += (tissues == Tissue.WALL) * (wall.astype(np.float32) + 4.5 * sheets + 4 * thin)
         # Interfaces are brightest where they face the beam.
         impedance = _blur(self._tissue.impedance[tissues], 1.9, 1.1)
         along = np.abs(cv2.Sobel(impedance, cv2.CV_32F, 1, 0, scale=0.25))

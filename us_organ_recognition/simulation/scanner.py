@@ -1,8 +1,4 @@
-"""A simulated probe's geometry and its scanner's look.
-
-Probe frame: the origin is the middle of the face, +z runs along the beam, +x toward the image's
-right and +y out of the image plane.
-"""
+"""A simulated probe's geometry and its scanner's look."""
 
 from __future__ import annotations
 
@@ -80,22 +76,23 @@ class Scanner:
         return (self.width - 1) / 2, 0.02 * self.height - self.rays[0][0, 1] / self.spacing_mm
 
     @cached_property
+    def plane(self) -> tuple[Array, Array]:
+        """Each pixel's place in the probe frame, and whether it is in the sector."""
+        x, z = self._offsets()
+        samples, lines = self.scan_conversion
+        inside = (samples >= 0) & (samples <= SAMPLES - 1) & (lines >= 0) & (lines <= LINES - 1)
+        return np.dstack([x, 0 * x, z]), inside
+
+    @cached_property
     def scan_conversion(self) -> tuple[Array, Array]:
         """The sample and the scan line under each pixel; shapes (height, width)."""
-        rows, columns = np.indices((self.height, self.width))
-        x = (columns - self.face_pixel[0]) * self.spacing_mm
-        z = (rows - self.face_pixel[1]) * self.spacing_mm
+        x, z = self._offsets()
         if (radius := self.curvature_mm) is not None:
             x, z = np.arctan2(x, z + radius) * radius, np.hypot(x, z + radius) - radius
         samples, lines = z / self.depth_mm * (SAMPLES - 1), (x / self.face_mm + 0.5) * (LINES - 1)
         return samples.astype(np.float32), lines.astype(np.float32)
 
-
-def probe_pose(position: Array, beam: Array, image_right: Array) -> Array:
-    """The 4x4 pose whose beam runs along `beam`, with the image's right nearest `image_right`."""
-    z = beam / np.linalg.norm(beam)
-    x = image_right - (image_right @ z) * z
-    x = x / np.linalg.norm(x)
-    pose = np.eye(4)
-    pose[:3] = np.column_stack([x, np.cross(z, x), z, position])
-    return pose
+    def _offsets(self) -> tuple[Array, Array]:
+        rows, columns = np.indices((self.height, self.width))
+        x, y = self.face_pixel
+        return (columns - x) * self.spacing_mm, (rows - y) * self.spacing_mm

@@ -58,6 +58,15 @@ _ACOUSTICS = {
     Tissue.GAS: (15, 4.0, 0, 26, -2.0),
     Tissue.GLAND: (0, 2.0, 0, 3.8, 0.6),
 }
+_MOULDED_DB = {
+    Tissue.FAT: -4, Tissue.WALL: -4, Tissue.LIVER: 4, Tissue.SPLEEN: 9, Tissue.RENAL_CORTEX: -13,
+    Tissue.RENAL_SINUS: 6, Tissue.BILE: -30, Tissue.URINE: -30,
+}  # fmt: skip
+IN_PHANTOM = np.zeros(len(Tissue), np.uint8)
+for _tissue in (*_MOULDED_DB, Tissue.BONE, Tissue.LUNG):
+    IN_PHANTOM[_tissue] = _tissue
+IN_PHANTOM[[Tissue.HEPATIC_VEIN, Tissue.PORTAL_WALL]] = Tissue.LIVER
+IN_PHANTOM[Tissue.RENAL_PYRAMID] = Tissue.RENAL_CORTEX
 
 
 class Acoustics(NamedTuple):
@@ -77,6 +86,15 @@ class Acoustics(NamedTuple):
         table[1:] *= np.exp(rng.normal(0, [[0.25], [0.3], [0.1], [0.15]], table[1:].shape))
         if rng.random() < 1 / 3:
             table[1:3, Tissue.LIVER] = rng.uniform((1.2, 0), (3.5, 8))
+        return cls(*table.astype(np.float32))
+
+    @classmethod
+    def moulded(cls, rng: np.random.Generator) -> Acoustics:
+        """A phantom's materials: each has one even speckle, of a brightness unlike the tissue's."""
+        table = np.array([_ACOUSTICS[tissue] for tissue in Tissue], float).T
+        table[1:3] = 0
+        for tissue, echo in _MOULDED_DB.items():
+            table[[0, 3, 4], tissue] = echo + rng.normal(0, 1), 3.1, 0.0
         return cls(*table.astype(np.float32))
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from us_organ_recognition.guidance.geometry import probe_pose
 from us_organ_recognition.results import ORGANS, Array
 from us_organ_recognition.simulation.anatomy import Anatomy
 from us_organ_recognition.simulation.renderer import Renderer
-from us_organ_recognition.simulation.scanner import probe_pose
 
 _MAX_TILT_DEGREES = 42.0
 _PRESS_MM = 3.0

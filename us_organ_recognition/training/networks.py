@@ -90,11 +90,15 @@ def presence_logits(map_logits: keras.KerasTensor) -> keras.KerasTensor:
 
 def _standardised(image: keras.KerasTensor) -> keras.KerasTensor:
     """Zero mean and unit spread inside the sector, so that gain and contrast drop out."""
-    inside = ops.minimum(image, 1.0)
-    area = ops.mean(inside, (1, 2), keepdims=True) + 1e-4
-    centred = (image - ops.mean(image, (1, 2), keepdims=True) / area) * inside
-    spread = ops.sqrt(ops.mean(centred * centred, (1, 2), keepdims=True) / area + 9.0)
-    return ops.concatenate([centred / spread + inside - 1.0] * 3, axis=-1)
+    # Flat, since ONNX Runtime is slow on arrays whose last axis has one element.
+    side = image.shape[1]
+    grey = ops.reshape(image, (-1, side * side))
+    inside = ops.minimum(grey, 1.0)
+    area = ops.mean(inside, 1, keepdims=True) + 1e-4
+    centred = (grey - ops.mean(grey, 1, keepdims=True) / area) * inside
+    spread = ops.sqrt(ops.mean(centred * centred, 1, keepdims=True) / area + 9.0)
+    planes = ops.concatenate([centred / spread + inside - 1.0] * 3, axis=1)
+    return ops.transpose(ops.reshape(planes, (-1, 3, side, side)), (0, 2, 3, 1))
 
 
 def _pyramid(backbone: keras.Model, image: keras.KerasTensor) -> list[keras.KerasTensor]:

@@ -10,10 +10,11 @@ import nibabel
 import numpy as np
 from tqdm import tqdm
 
+from us_organ_recognition.guidance.geometry import probe_pose
 from us_organ_recognition.results import ORGANS, UNKNOWN, Array
 from us_organ_recognition.simulation.anatomy import Anatomy
 from us_organ_recognition.simulation.renderer import Renderer
-from us_organ_recognition.simulation.scanner import Scanner, probe_pose
+from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.shapes import smooth_noise
 from us_organ_recognition.simulation.views import clear_view
 from us_organ_recognition.training.examples import Example, example_of
