@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -39,11 +39,12 @@ _SEARCH_MM = (
     (0, 52),
 )
 _FAN_MM, _FAN_LEAST_MM, _FAN_REACH_MM = 28.0, 12.0, 65.0
+_PEEK_MM, _PEEK_IF_HIDDEN = 20.0, 0.25
 _SHADOWED = 0.5  # contact below which a fan turns back
 _TRIES = 9
 _FADING = 0.98  # each try asks for a little less
 _FLICKER = 0.75  # a view whose area dips below this share is not to be trusted
-_MAX_HIDDEN = 0.55  # beside the area in view; more, and the centroid is a guess
+_MAX_HIDDEN = 0.7  # beside the area in view; more, and the centroid is a guess
 _CENTRING_SECONDS, _STEADY_SECONDS, _LOST_SECONDS = 3.0, 0.5, 3.0
 _TRACKING = 0.4  # of the way to each new sighting
 _LIFTED, _MEND_MM = 0.15, 1.5
@@ -103,8 +104,7 @@ class Finder:
     def _find(self, found: Mapping[str, Array]) -> Steps[Outcome]:
         was_seen = False
         for window in self._windows(found):
-            self._survey = Survey(window.expected, self._traits.radius)
-            self._recent.clear()
+            self._enter(window)
             tries = 0
             for leg in self._search(window):
                 if (yield from self._move(leg, 10, until_seen=True)):
@@ -118,12 +118,16 @@ class Finder:
             return Outcome(Reason.NO_GOOD_VIEW, "it was seen, but no view showed enough of it")
         return Outcome(Reason.NOT_FOUND)
 
-    def _windows(self, found: Mapping[str, Array]) -> list[Window]:
+    def _windows(self, found: Mapping[str, Array]) -> Iterable[Window]:
         here = self._here()
         near_start = [Window(here.point, here.spot, here.along)]
         if not isinstance(self._skin, Trunk):
             return near_start
         return windows_of(self._goal.organ, self._skin, here.spot, found) or near_start
+
+    def _enter(self, window: Window) -> None:
+        self._survey = Survey(window.expected, self._traits.radius)
+        self._recent.clear()
 
     def _search(self, window: Window) -> Iterator[Aim]:
         self.state = State.TRAVELLING
@@ -160,17 +164,14 @@ class Finder:
             if attempt + 1 < traits.fans:
                 continue
             tried.append(plan.aim.spot)
+            if traits.fans > 1 or (
+                self.section and self.section.hidden > _PEEK_IF_HIDDEN * self.section.area
+            ):
+                yield from self._peek(plan.aim)
             is_centred = yield from self._centre()
             largest = max(_FADING * largest, (self._plan(()) or plan).largest)
             enough = min(traits.share * largest, traits.ample_area)
             area, hidden = self._area(), self.section.hidden if self.section else 0
-            self.note = dict(
-                area=self._area(),
-                largest=plan.largest,
-                centred=is_centred,
-                hidden=hidden,
-                attempt=attempt,
-            )
             if (
                 is_centred
                 and hidden < _MAX_HIDDEN * area
@@ -199,6 +200,14 @@ class Finder:
                 if is_past and (area < 0.25 * self._traits.least_area or self._contact < _SHADOWED):
                     break
                 yield aim
+
+    def _peek(self, aim: Aim) -> Steps[None]:
+        """Slide both ways within the plane. The shadows move, and show what they hid."""
+        along = self._pose[:3, 0]
+        for way in (along, -along, 0 * along):
+            shift = _PEEK_MM * way
+            yield from self._move(Aim(aim.spot + shift, aim.point + 0.7 * shift, aim.along), 5)
+        self._survey.shape()
 
     def _centre(self, seconds: float = _CENTRING_SECONDS, tolerance: float = 0.0) -> Steps[bool]:
         """True once the organ stays on the centre line."""

@@ -106,11 +106,11 @@ class Inputs:
 
     def tare(self, now: float) -> None:
         """Take the force of the moment as zero."""
-        if not self.is_fresh("wrench", now) or len(self._forces) < _TARE_SAMPLES:
+        if not self.is_fresh("wrench", now):
             raise InputError("no fresh wrench is arriving")
         if self.status is not Status.NO_CONTACT:
             raise InputError("lift the probe first: the picture must show that it touches nothing")
-        if np.std(self._forces, axis=0).max() > _TARE_SPREAD_N:
+        if len(self._forces) < _TARE_SAMPLES or np.std(self._forces, axis=0).max() > _TARE_SPREAD_N:
             raise InputError("the force is not steady; hold the arm still")
         self._bias, self.force = np.mean(self._forces, axis=0), 0.0
 

@@ -43,9 +43,11 @@ class Limits:
         for part in wanted * _SHARES:
             ahead = pose
             for halfway in (0.5, 1.5):  # the twist changes no faster than its ramp
-                ahead = moved(
-                    ahead, self._ramped(last, part, halfway * _STRIDE_SECONDS), _STRIDE_SECONDS
-                )
+                twist = self._ramped(last, part, halfway * _STRIDE_SECONDS)
+                # The cell's controller will add what keeps a tilted probe on the skin.
+                inward = skin.inward(ahead[:3, 3]) @ ahead[:3, :3]
+                twist[2] = -(twist[:2] @ inward[:2]) / max(inward[2], 0.5)
+                ahead = moved(ahead, twist, _STRIDE_SECONDS)
             if (room := (self.margins(ahead, skin) - floor).min()) > most:
                 best, most = part, room
             if room >= 0:

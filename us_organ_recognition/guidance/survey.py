@@ -16,6 +16,7 @@ VOXEL_MM = 6.0
 WINDOW_RANGE_MM = 22.0  # ribs and gas lie about this far under the skin
 _SIDE = 64
 _MISS_WEIGHT = 0.25  # a frame that does not name the organ says little about where it ends
+_OCCUPIED = 0.36  # share of the looks; a faint shadow passes for a look that found nothing
 _UNTRIED_WINDOW = 0.75
 _SHADOW = np.ones((1, 9), np.uint8)  # in scan lines, the widest that is bridged
 
@@ -94,7 +95,7 @@ class Survey:
         lit = lit & (view.reach >= view.ranges[seen.any(axis=1)][-1])
         bridged = _closed(seen)
         self._organ.add(world, bridged, np.where(seen, 1, np.where(bridged, 0.5, lit)))
-        whole = view.areas * np.maximum(bridged, known * np.where(lit, 0.5, 1))
+        whole = view.areas * np.maximum(bridged, known)
         area = float(view.areas[seen].sum())
         middle = np.tensordot(whole, view.points, 2) / whole.sum()
         return Section(area, float(whole.sum()) - area, middle)
@@ -125,7 +126,7 @@ class Survey:
             ndimage.gaussian_filter(a[window], 0.6) + 0.15 * ndimage.gaussian_filter(a[window], 1.8)
             for a in (tally.sums, tally.weights)
         )
-        bodies, count = ndimage.label(sums > 0.42 * weights + 0.02)
+        bodies, count = ndimage.label(sums > _OCCUPIED * weights + 0.02)
         if not count:
             return None
         self._inside[:] = False

@@ -36,7 +36,7 @@ TRAITS = {
     "gallbladder": Traits(70, 45, 450, 1700),
     "kidney": Traits(75, 40, 1700),
     "liver": Traits(110, 110, 4500, 7000, 0.4, 8),
-    "spleen": Traits(80, 70, 3600, 7000, 0.85, fans=3),
+    "spleen": Traits(80, 70, 4300, 7500, 0.78, fans=3),
 }
 # The organ's middle, in the trunk's half-width, half-depth and length; degrees around the trunk
 # and height in lengths of the probe's spot; the direction that the image plane follows.

@@ -11,8 +11,16 @@ from us_organ_recognition.imaging.sector import resize
 from us_organ_recognition.recognition.classifier import Classifier, Guess
 from us_organ_recognition.recognition.evidence import sigmoid
 from us_organ_recognition.recognition.gallery import Embedding, Entry, Gallery
+from us_organ_recognition.recognition.learned import (
+    MAX_BOXES,
+    Boxed,
+    Cells,
+    LearnedMaps,
+    labels_to_learn,
+)
+from us_organ_recognition.recognition.locating import from_middle
 from us_organ_recognition.recognition.neighbors import NeighborIndex
-from us_organ_recognition.results import Array, Neighbor
+from us_organ_recognition.results import UNKNOWN, Array, Neighbor
 
 ID_PREFIX = "enrolled/"
 _CANDIDATES = 12
@@ -43,6 +51,8 @@ class Enrolled:
         self._revision: object = None
         self._entries: list[Entry] = []
         self.labels: tuple[str, ...] = ()
+        self._boxed: dict[Entry, Boxed] = {}
+        self._learned: LearnedMaps | None = None
         self.refresh()
 
     def refresh(self) -> None:
@@ -65,7 +75,15 @@ class Enrolled:
         self._index = NeighborIndex(vectors, model.settings.metric)
         self._stored = [stored[entry.id] for entry in self._entries]
         self.labels = tuple(dict.fromkeys(entry.label for entry in self._entries))
+        self._learn()
         self._revision = revision
+
+    def learned_maps(self, guess: Guess, crop: Array) -> dict[str, Array]:
+        """By label. Empty unless they are better than the model's, for a frame like this one."""
+        if not (self._learned and self._learned.beats_model):
+            return {}
+        maps = self._learned.maps(Cells.of(crop, guess.outputs))
+        return {} if maps is None else dict(zip(self._learned.labels, maps, strict=True))
 
     def compare(self, guess: Guess, crop: Array) -> tuple[list[Neighbor], list[Match]]:
         """The nearest entries, and the labels among them that resemble the frame."""
@@ -103,11 +121,33 @@ class Enrolled:
         ]
         return neighbors, matches
 
-    def _embed(self, crop: Array, box: tuple[float, ...] | None) -> Embedding:
+    def _learn(self) -> None:
+        pairs = zip(self._entries, self._stored, strict=True)
+        boxed = [entry for entry, stored in pairs if stored.locator and entry.label != UNKNOWN]
+        chosen = [
+            entry
+            for label in labels_to_learn([entry.label for entry in boxed])
+            for entry in [entry for entry in boxed if entry.label == label][-MAX_BOXES:]
+        ]
+        if chosen == list(self._boxed):
+            return
+        frames = {entry: self._boxed.get(entry) or self._boxed_frame(entry) for entry in chosen}
+        self._boxed = {entry: frame for entry, frame in frames.items() if frame}
+        self._learned = LearnedMaps(list(self._boxed.values())) if len(self._boxed) > 1 else None
+
+    def _boxed_frame(self, entry: Entry) -> Boxed | None:
+        if (picture := self._gallery.crop(entry.id)) is None or entry.box is None:
+            return None  # another process has just removed it
+        crop, known = self._sized(picture), self._classifier.model.settings.labels
+        return Boxed.of(entry.label, entry.box, crop, self._classifier.network(crop), known)
+
+    def _sized(self, picture: Array) -> Array:
         size = self._classifier.network.size
-        inside = cv2.resize(crop, (size, size), interpolation=cv2.INTER_NEAREST_EXACT) > 0
-        crop = np.maximum(resize(crop, size, size), 1) * inside
-        outputs = self._classifier.network(crop)
+        inside = cv2.resize(picture, (size, size), interpolation=cv2.INTER_NEAREST_EXACT) > 0
+        return np.asarray(np.maximum(resize(picture, size, size), 1) * inside)
+
+    def _embed(self, picture: Array, box: tuple[float, ...] | None) -> Embedding:
+        outputs = self._classifier.network(crop := self._sized(picture))
         locator = None
         if box and outputs.cells is not None:
             locator = _fit_locator(outputs.cells, box).astype("<f4").tobytes()
@@ -123,7 +163,7 @@ class Enrolled:
         for weight, row in boxed:
             looks = design @ np.frombuffer(self._stored[row].locator or b"", "<f4")
             # A like view has the organ in a like place.
-            beyond = np.maximum(_from_middle(self._entries[row].box, len(cells)) - 1.3, 0)
+            beyond = np.maximum(from_middle(self._entries[row].box, len(cells)) - 1.3, 0)
             total += weight * (looks.reshape(total.shape) - 0.25 * beyond)
         place = sigmoid(5 * (total - total.max()) / sum(weight for weight, _ in boxed) + 3)
         return np.asarray(place / place.max(), np.float32)
@@ -147,20 +187,9 @@ def _design(cells: Array) -> Array:
     return np.column_stack([flat - flat.mean(axis=0), np.ones(len(flat))])
 
 
-def _from_middle(box: tuple[float, ...] | None, side: int) -> Array:
-    """Each cell's distance from a box's middle; 1 on the ellipse that the box holds."""
-    assert box
-    middles = (np.arange(side) + 0.5) / side
-    x, y = (
-        (middles - (low + high) / 2) / max((high - low) / 2, 0.8 / side)
-        for low, high in (box[::2], box[1::2])
-    )
-    return np.asarray(np.hypot(x, y[:, None]))
-
-
 def _fit_locator(cells: Array, box: tuple[float, ...]) -> Array:
     """Ridge weights that tell the cells in a box (+1) from the others (-1)."""
-    inside = _from_middle(box, len(cells)).ravel() < 1
+    inside = from_middle(box, len(cells)).ravel() < 1
     balance = np.where(inside, 1 / inside.mean(), 1 / max(1 - inside.mean(), 0.05))
     design = _design(cells)
     weighted = design.T * balance

@@ -39,3 +39,14 @@ def locate(organ: str, score: float, probabilities: Array, box: Box) -> Sighting
 def unlocated(organ: str, score: float, box: Box) -> Sighting:
     middle = box.x + (box.width - 1) / 2, box.y + (box.height - 1) / 2
     return Sighting(organ, score, *middle, box, located=False)
+
+
+def from_middle(box: tuple[float, ...] | None, side: int) -> Array:
+    """Each cell's distance from a box's middle; 1 on the ellipse that the box holds."""
+    assert box
+    middles = (np.arange(side) + 0.5) / side
+    x, y = (
+        (middles - (low + high) / 2) / max((high - low) / 2, 0.8 / side)
+        for low, high in (box[::2], box[1::2])
+    )
+    return np.asarray(np.hypot(x, y[:, None]))

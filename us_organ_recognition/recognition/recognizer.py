@@ -18,6 +18,7 @@ from us_organ_recognition.recognition.evidence import confidence
 from us_organ_recognition.recognition.gallery import Gallery
 from us_organ_recognition.recognition.locating import locate, strength, unlocated
 from us_organ_recognition.recognition.model import Model
+from us_organ_recognition.recognition.prominence import prominence
 from us_organ_recognition.results import UNKNOWN, Array, Box, OrganMap, Recognition, Sighting
 
 _RESISTANCE = 10
@@ -61,14 +62,18 @@ class Recognizer:
         guess = self._classifier.classify(crop)
         neighbors, organs = list(guess.neighbors), self.model.settings.labels
         matches: list[Match] = []
+        learned: dict[str, Array] = {}
         if self._enrolled:
             with self._lock:
                 self._enrolled.refresh()
                 nearest, matches = self._enrolled.compare(guess, crop)
-                organs = self.organs
+                organs, learned = self.organs, self._enrolled.learned_maps(guess, crop)
             neighbors = sorted(nearest + neighbors, key=lambda n: n.distance)[: len(neighbors)]
 
         own = confidence(guess.signs, self.model.settings.calibration)
+        if learned:
+            guess, own = _relearned(guess, learned, organs)
+            matches = [match for match in matches if match.label not in learned]
         matches = _tempered(matches, guess.label, own)
         chances = _chances(guess.label, own, matches)
         best = max(chances, key=lambda organ: chances[organ])
@@ -76,6 +81,18 @@ class Recognizer:
         organ_map = _organ_map(guess, matches, organs, box)
         in_view = () if label == UNKNOWN else _sightings(organ_map, best, chances[best], box)
         return Recognition(label, best, chances[best], tuple(neighbors), in_view, organ_map)
+
+
+def _relearned(
+    guess: Guess, learned: dict[str, Array], organs: tuple[str, ...]
+) -> tuple[Guess, float]:
+    """Where the model has proved poor, only what the user has shown it is named."""
+    blank = np.zeros_like(next(iter(learned.values())))
+    maps = np.array([learned.get(organ, blank) for organ in organs])
+    strengths = strength(maps)
+    scores = prominence(organs, maps, blank + 1) * (strengths >= _IN_VIEW) + 1e-3 * strengths
+    best = int(scores.argmax())
+    return replace(guess, label=organs[best], maps=maps), float(strengths[best])
 
 
 def _tempered(matches: Sequence[Match], label: str, own: float) -> list[Match]:
