@@ -1,6 +1,6 @@
 """What up to five enrolled frames per organ gain on the other frames of their source.
 
-./run python benchmarks/enrolment.py [--model FILE]
+./run benchmark enrolment [--model FILE]
 """
 
 from __future__ import annotations

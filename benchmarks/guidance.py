@@ -1,6 +1,6 @@
 """Closed-loop searches. All of it is simulated.
 
-./run python benchmarks/guidance.py [search] [raster] [arms] [phantom] [--plot FILE]
+./run benchmark guidance [search] [raster] [arms] [phantom] [--plot FILE]
 """
 
 from __future__ import annotations

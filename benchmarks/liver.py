@@ -1,18 +1,17 @@
 """The liver analysis on frames left out of all training. The nodules are synthetic.
 
-./run python benchmarks/liver.py [--overlays FILE.png]
+./run benchmark liver [--overlays FILE.png]
 """
 
 from __future__ import annotations
 
 import argparse
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 from data import DATA, vitale
+from scenes import with_nodules
 from sklearn.metrics import roc_auc_score
 from speed import milliseconds
 from threadpoolctl import threadpool_limits
@@ -31,9 +30,6 @@ from us_organ_recognition.simulation.renderer import Renderer
 from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.views import clear_view
 from us_organ_recognition.training.default_model import split_aul
-
-sys.path.append(str(Path(__file__).parents[1] / "test"))
-from scenes import with_nodules
 
 HEIGHTS_MM = (0, 0.5, 1, 2)
 RECOGNIZER, ANALYSER = Recognizer(), LiverAnalyser()

@@ -1,6 +1,6 @@
 """Accuracy of a model on frames that it was not trained on.
 
-./run python benchmarks/recognition.py [--model FILE] [--peer FILE...]
+./run benchmark recognition [--model FILE] [--peer FILE...]
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """Seeded segmentation beside its peers, on images that none of them was tuned on.
 
-./run python benchmarks/segmentation.py [--quick]    --quick leaves out the slow peers
+./run benchmark segmentation [--quick]    --quick leaves out the slow peers
 """
 
 from __future__ import annotations
@@ -8,15 +8,14 @@ from __future__ import annotations
 import argparse
 import itertools
 import json
-import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 from data import DATA, vitale
+from scenes import dice, rectangles_for
 from skimage.segmentation import random_walker, watershed
 from sklearn.cluster import KMeans
 from speed import milliseconds
@@ -33,9 +32,6 @@ from us_organ_recognition.simulation.renderer import Renderer, SimulatedFrame
 from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.views import clear_view
 from us_organ_recognition.training.seeded_examples import STYLES, Region, public_regions
-
-sys.path.append(str(Path(__file__).parents[1] / "test"))
-from scenes import dice, rectangles_for
 
 Peer = Callable[[Array, Seeds], Array]  # true where the first class is
 TUNING_SETS = ("hc18", "psfhs", "busbra", "aul")

@@ -1,66 +1,35 @@
 """Time through Python and the command line, on one thread unless stated.
 
-./run python benchmarks/speed.py [--peer FILE]    FILE: a DenseNet-121 model of the paper's recipe
-./run --training python benchmarks/speed.py --keras    also times the paper's Keras predict
+./run benchmark speed
 """
 
 from __future__ import annotations
 
-import argparse
 import os
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from data import folder
+from scenes import breathing, on_screen, write_bag, write_picture
 from threadpoolctl import threadpool_limits
+from timing import milliseconds
 
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.sector import find_sector
+from us_organ_recognition.liver.analyser import LiverAnalyser
 from us_organ_recognition.pipeline.pipeline import Pipeline
 from us_organ_recognition.recognition.gallery import Embedding, Gallery, NewEntry
-from us_organ_recognition.recognition.model import Model
-from us_organ_recognition.recognition.network import Network
 from us_organ_recognition.recognition.recognizer import Recognizer
 from us_organ_recognition.results import Array
 from us_organ_recognition.simulation.anatomy import Anatomy
 from us_organ_recognition.simulation.renderer import Renderer
 from us_organ_recognition.simulation.scanner import Scanner
 from us_organ_recognition.simulation.views import random_view
-
-sys.path.append(str(Path(__file__).parents[1] / "test"))
-from scenes import write_bag, write_picture
-
-
-def milliseconds(work: Callable[[Any], object], inputs: Sequence[Any]) -> float:
-    times = []
-    for item in [*inputs] * 3:
-        start = time.perf_counter()
-        work(item)
-        times.append(time.perf_counter() - start)
-    return float(np.median(times)) * 1000
-
-
-def peers(arguments: argparse.Namespace, frames: list[Array]) -> dict[str, float]:
-    small, times = [cv2.resize(pixels, (64, 64)) for pixels in frames], {}
-    if arguments.peer:
-        times["DenseNet-121 on ONNX Runtime"] = milliseconds(
-            Network(Model.load(arguments.peer).network), small
-        )
-    if arguments.keras:
-        from us_organ_recognition.training.networks import load_backbone, paper_network
-
-        network = paper_network(load_backbone("densenet121"), 64, 6)
-        times["Keras predict"] = milliseconds(
-            lambda x: network.predict(x[None, ..., None], verbose=0), small
-        )
-    return times
 
 
 def large_gallery(recognizer: Recognizer, frames: list[Array], path: Path) -> Recognizer:
@@ -96,27 +65,19 @@ _MEASURED = (
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer")
-    parser.add_argument("--keras", action="store_true")
-    arguments = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    originals, recognizer = [case.pixels for case in folder("check")[::4]], Recognizer()
-    peer_times = peers(arguments, originals)
-    for name, peer in peer_times.items():
-        print(f"{name}, network only, 64x64: {peer:.1f} ms")
-    for size in ((64, 64), (1920, 1080), (960, 720)):
-        frames, pipeline = [cv2.resize(pixels, size) for pixels in originals], Pipeline(recognizer)
-        alone = milliseconds(recognizer.recognize, frames)
-        whole = milliseconds(pipeline.process, [Frame(pixels, seconds=0) for pixels in frames])
-        ratios = "".join(f", {peer / alone:.1f}x {name}" for name, peer in peer_times.items())
+    recognizer = Recognizer()
+    frames = [cv2.resize(case.pixels, (960, 720)) for case in folder("check")[::4]]
+    clip = [Frame(on_screen(pixels), seconds=0) for pixels in breathing("liver")]
+    alone = milliseconds(recognizer.recognize, frames)
+    for name, liver in (
+        ("recognition and frame health", None),
+        ("those and the liver", LiverAnalyser()),
+    ):
         print(
-            f"{size[0]}x{size[1]}: recognition {alone:.2f} ms{ratios}; "
-            f"with frame health {whole:.2f} ms"
+            f"{name}, 960x720: {milliseconds(Pipeline(recognizer, liver=liver).process, clip):.1f} ms"
         )
-    if arguments.keras:
-        return
 
     anatomy, rng = Anatomy.generate(7), np.random.default_rng(0)
     poses = [random_view(anatomy, anatomy.organ_points("liver"), rng) for _ in range(20)]
@@ -134,14 +95,12 @@ def main() -> None:
         print(f"us-organ --help: {command('--help')[0]:.2f} s")
         picture = write_picture(scratch / "a.png", frames[0])
         print(f"us-organ recognize: {command('recognize', picture)[0]:.2f} s")
-        for count in (300, 3000):
-            bag = write_bag(
-                scratch / f"bag{count}", (frames[n % len(frames)] for n in range(count))
-            )
-            seconds, megabytes = command("analyze", bag, "--out", scratch / f"out{count}")
+        clips = {"a liver clip": [frame.pixels for frame in clip], "unrelated frames": frames}
+        for (kind, source), count in zip([*clips.items()] * 2, (300, 300, 3000, 3000), strict=True):
+            bag = write_bag(scratch / f"{kind}{count}", islice(cycle(source), count))
+            seconds, megabytes = command("analyze", bag, "--out", f"{bag}.out")
             print(
-                f"us-organ analyze, all cores, {count} frames: "
-                f"{count / seconds:.0f}/s, {megabytes:.0f} MB"
+                f"us-organ analyze, all cores, {kind}, {count} frames: {count / seconds:.0f}/s, {megabytes:.0f} MB"
             )
 
 

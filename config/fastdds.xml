@@ -22,6 +22,13 @@
         <transport_id>frames_udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A killed node counts as a second publisher, and blocks motion, until its lease ends. -->
+      <builtin>
+        <discovery_config>
+          <leaseDuration><sec>8</sec></leaseDuration>
+          <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -1,10 +1,13 @@
 """A driver and a listener around real node processes, over real DDS."""
 
 import array
+import os
+import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import count
+from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -14,7 +17,7 @@ from scenes import image_fields
 from sensor_msgs.msg import Image
 
 from us_organ_recognition.msg import FrameStatus, NearestNeighbors, OrganLabel
-from us_organ_recognition.ros.processes import running
+from us_organ_recognition.ros.processes import private_environment, running
 
 RELIABLE = QoSProfile(depth=10)
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -39,7 +42,7 @@ class Cell(ExitStack):
         self.callback(self.node.destroy_node)
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
-        self.heard = defaultdict(list)
+        self.heard, self.clients = defaultdict(list), {}
         self.listen(OrganLabel, "organ")
         self.listen(NearestNeighbors, "neighbors")
         self.listen(FrameStatus, "frame_status")
@@ -82,10 +85,12 @@ class Cell(ExitStack):
         )
 
     def call(self, kind, name, **fields):
-        client = self.node.create_client(kind, name)
-        assert client.wait_for_service(40)
-        self.spin(0.3)  # the reply's path is discovered apart from the request's
-        future = client.call_async(kind.Request(**fields))
+        if name not in self.clients:
+            self.clients[name] = self.node.create_client(kind, name)
+            self.until(self.clients[name].service_is_ready)
+            self.spin(0.3)  # the reply's path is discovered apart from the request's
+        self.until(self.clients[name].service_is_ready)
+        future = self.clients[name].call_async(kind.Request(**fields))
         return self.until(future.result)
 
     def diagnostics(self):
@@ -99,3 +104,15 @@ class Cell(ExitStack):
             ][1:]
         )
         return {pair.key: pair.value for pair in ours[-1].values}
+
+
+@contextmanager
+def private_cell():
+    """For a benchmark: a cell on a domain of its own."""
+    os.environ.update(private_environment())
+    rclpy.init(args=[])
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch, f"cell{next(_numbers)}")).mkdir()
+        with Cell(folder) as cell:
+            yield cell
+    rclpy.shutdown()

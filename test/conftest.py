@@ -6,7 +6,14 @@ from hypothesis import settings
 
 from us_organ_recognition.recognition.recognizer import Recognizer
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    report_multiple_bugs=False,
+)
 settings.load_profile("quick")
 
 

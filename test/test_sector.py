@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import SCREEN_OFFSET, on_screen, scan
+from scenes import SCREEN_OFFSET, breathing, on_screen, scan
 
 from us_organ_recognition.imaging.frame import Frame, to_grey
 from us_organ_recognition.imaging.readers.pictures import read_picture
 from us_organ_recognition.imaging.sector import find_sector
+from us_organ_recognition.imaging.sector_watch import SectorWatch
 from us_organ_recognition.pipeline.pipeline import Pipeline
 
 
@@ -73,3 +74,13 @@ def test_any_picture_goes_through_the_pipeline(recognizer, height, width, patch,
     assert 0 <= analysis.recognition.confidence <= 1
     if box := analysis.sector:
         assert pixels[box.slices].shape == (box.height, box.width)
+
+
+def test_a_stream_keeps_its_sector_through_a_shadow_but_not_through_a_new_depth():
+    watch, clip = SectorWatch(), breathing("liver", 4)
+    first = watch.sector_of(clip[0])
+    assert watch.sector_of(clip[1]) is first
+    assert watch.sector_of(clip[2] * (np.arange(480) < 90)[:, None].astype(np.uint8)) is first
+    deeper = scan("liver", depth_mm=190)
+    assert np.array_equal(watch.sector_of(deeper).outline, find_sector(deeper).outline)
+    assert watch.sector_of(0 * deeper) is None

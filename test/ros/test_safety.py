@@ -70,7 +70,7 @@ BREAKS = {
     "force": ("excess_force", lambda rig: setattr(rig, "force", 16.0)),
     "stop": (
         "stopped",
-        lambda rig: rig.cell.node.create_client(Trigger, "stop").call_async(Trigger.Request()),
+        lambda rig: rig.cell.call(Trigger, "stop"),
     ),
 }
 

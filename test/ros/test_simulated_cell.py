@@ -17,8 +17,11 @@ from touches import MOUNT
 from visualization_msgs.msg import MarkerArray
 
 from us_organ_recognition.guidance.cell import Cell
+from us_organ_recognition.recognition.gallery import Gallery
+from us_organ_recognition.recognition.recognizer import Recognizer
 from us_organ_recognition.ros import geometry
 from us_organ_recognition.ros.tour import simulated_cell
+from us_organ_recognition.simulation.enrolment import enrol_views
 from us_organ_recognition.simulation.scene import Scene
 from us_organ_recognition.simulation.truth import Truth
 
@@ -161,3 +164,10 @@ def test_the_qt_panel_runs_while_held_and_stops(cell, monkeypatch):
         QTest.mouseRelease(end, Qt.LeftButton) if end is panel.run else end.click()
         assert operator.status(lambda status: status.state == "idle").reason == reason
         operator.halt_time()
+
+
+def test_an_enrolled_phantom_is_searched(cell, tmp_path):
+    values = {"phantom": True, "without": "spleen"}
+    enrol_views(Scene.of("1", 1, values), Recognizer(gallery=Gallery(tmp_path / "gallery")), 10)
+    start_simulation(cell, perception={"gallery": str(tmp_path / "gallery")}, **values)
+    assert Operator(cell).find("liver").arrived and is_truly_over("liver", cell, **values)

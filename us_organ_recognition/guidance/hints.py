@@ -40,5 +40,5 @@ def _words(error: Error, axes: Array | None, is_mirrored: bool) -> str:
         return f"{verb} toward {_ON_THE_BODY[axis][int(way[axis] > 0)]}"
     if abs(way[0]) >= abs(way[1]):
         return f"{verb} toward the image's {'right' if (way[0] > 0) != is_mirrored else 'left'}"
-    # Seen from the cable, with the image's right to the right, +y is toward the viewer.
+    # For someone who faces the image plane as the screen shows it, +y is toward them.
     return f"{verb} {'toward' if (way[1] > 0) != is_mirrored else 'away from'} you"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import cv2
@@ -32,6 +33,7 @@ _LAYOUTS = 0.3, 0.7  # likewise, the correlations of two sketches at which it is
 _RIVALRY = 4  # how sharply a less alike entry gives way to the best
 _SKETCH, _SKETCH_SHIFT = 24, 3
 _RIDGE = 30.0
+_HUGE = re.compile(rb"[\x4a-\x7f\xca-\xff]")  # the last byte of a float over two million, or NaN
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,9 @@ class Enrolled:
             return
         model, entries = self._classifier.model, self._gallery.entries()
         stored = self._gallery.embeddings(model.fingerprint)
-        missing = [entry for entry in entries if entry.id not in stored]
+        missing = [entry for entry in entries if not self._is_sound(stored.get(entry.id), entry)]
+        for entry in missing:
+            stored.pop(entry.id, None)
         for start in range(0, len(missing), _STORE_EVERY):
             fresh = {
                 entry.id: self._embed(crop, entry.box)
@@ -120,6 +124,25 @@ class Enrolled:
             for entry, distance in zip(entries, distances, strict=True)
         ]
         return neighbors, matches
+
+    def _is_sound(self, stored: Embedding | None, entry: Entry) -> bool:
+        """One that is not is made again from the entry's picture."""
+        if stored is None or not all(type(blob) is bytes for blob in stored[:2]):
+            return False
+        locator, network = stored.locator, self._classifier.network
+        return (
+            len(stored.features) == 4 * self._classifier.model.features.shape[1]
+            and len(stored.sketch) == _SKETCH**2
+            and (
+                locator is None
+                or bool(
+                    entry.box
+                    and type(locator) is bytes
+                    and len(locator) == 4 * (network.cell_channels + 1)
+                )
+            )
+            and not _HUGE.search(stored.features[3::4] + (locator or b"")[3::4])
+        )
 
     def _learn(self) -> None:
         pairs = zip(self._entries, self._stored, strict=True)

@@ -10,6 +10,7 @@ from us_organ_recognition.recognition.network import Outputs
 from us_organ_recognition.results import Array, Neighbor
 
 STRONGEST_CELLS = 3
+SIGNS = 5  # that `evidence` gives
 
 
 def sigmoid(logits: Array) -> Array:

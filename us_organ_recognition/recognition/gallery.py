@@ -86,6 +86,18 @@ class NewEntry:
         return cls(clean_label(label), encode_png(sector.picture(pixels, _CROP_SIDE)), corners)
 
 
+def _entry(number: int, label: str, added: str, stored_box: str | None) -> Entry:
+    try:
+        box = None if stored_box is None else tuple(map(float, json.loads(stored_box)))
+        if box is not None and not (len(box) == 4 and all(0 <= side <= 1 for side in box)):
+            raise ValueError("not a box")
+        if type(label) is not str or not label:
+            raise ValueError("not a label")
+    except (ValueError, TypeError, OverflowError) as error:
+        raise sqlite3.DatabaseError(f"entry {number} is damaged") from error
+    return Entry(number, label, added, box)
+
+
 class Gallery:
     """Reading never creates the file; the first `add` does."""
 
@@ -125,16 +137,16 @@ class Gallery:
     def entries(self) -> list[Entry]:
         with self._transaction() as database:
             rows = database.execute("SELECT id, label, added, box FROM entries ORDER BY id")
-            return [
-                Entry(n, label, added, box and tuple(json.loads(box)))
-                for n, label, added, box in rows
-            ]
+            return [_entry(*row) for row in rows]
 
     def crop(self, number: int) -> Array | None:
         """An entry's picture, with 0 outside the sector; None if there is no such entry."""
         with self._transaction() as database:
             row = database.execute("SELECT png FROM crops WHERE id = ?", (number,)).fetchone()
-        return decode_picture(row[0]) if row else None
+            try:
+                return decode_picture(row[0]) if row else None
+            except (InputError, TypeError) as error:
+                raise sqlite3.DatabaseError(f"entry {number}'s picture is damaged") from error
 
     def embeddings(self, model: str) -> dict[int, Embedding]:
         """By entry id, as stored for a model's fingerprint."""

@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from us_organ_recognition.recognition.defaults import METRICS
+from us_organ_recognition.recognition.evidence import SIGNS
 from us_organ_recognition.recognition.projection import Projection
 from us_organ_recognition.results import Array, InputError
 
@@ -30,6 +32,15 @@ class Settings:
     calibration: tuple[float, ...] = ()  # logistic weights of the evidence, then the bias
     same_view: float = 0.0  # the usual distance between two looks at one view
     other_view: float = 1.0  # the usual distance between two views of one organ
+
+    def check(self) -> None:
+        if not all(type(label) is str and label for label in self.labels):
+            raise ValueError("its labels are not all names")
+        if type(self.k) is not int or self.k < 1 or self.metric not in METRICS:
+            raise ValueError("its k or its metric is not valid")
+        numbers = (*self.calibration, self.same_view, self.other_view)
+        if len(self.calibration) != SIGNS + 1 or not all(abs(number) < 1e9 for number in numbers):
+            raise ValueError("its calibration is incomplete, or not finite")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +114,7 @@ class Model:
             tuple(header["ids"]),
             header["provenance"],
         )
+        model.settings.check()
         if not 0 < len(model.features) == len(model.labels) == len(model.ids):
             raise ValueError("its gallery is empty or incomplete")
         if not set(model.labels) <= set(model.settings.labels):

@@ -24,6 +24,8 @@ class Network:
         self._session = open_session(onnx, provider)
         self.size = int(self._session.get_inputs()[0].shape[1])
         self._names = [output.name for output in self._session.get_outputs()]
+        shapes = {output.name: output.shape for output in self._session.get_outputs()}
+        self.cell_channels = int(shapes.get("cells", [0])[-1])
 
     def __call__(self, crop: Array) -> Outputs:
         """Run on 8-bit grey pixels, shape (size, size)."""

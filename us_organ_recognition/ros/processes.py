@@ -7,7 +7,7 @@ import os
 import random
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,10 +32,15 @@ def private_environment() -> dict[str, str]:
 
 @contextmanager
 def running(
-    executable: str, namespace: str, parameters: dict[str, object], *arguments: str, **options: Any
+    executable: str,
+    namespace: str,
+    parameters: dict[str, object],
+    *arguments: str,
+    prefix: Sequence[str] = (),
+    **options: Any,
 ) -> Iterator[subprocess.Popen[Any]]:
-    """One of our nodes in a process of its own."""
-    command = [sys.executable, f"{get_package_prefix(PACKAGE)}/lib/{PACKAGE}/{executable}"]
+    """One of our nodes in a process of its own, started through `prefix` if there is one."""
+    command = [*prefix, sys.executable, f"{get_package_prefix(PACKAGE)}/lib/{PACKAGE}/{executable}"]
     command += ["--ros-args", "-r", f"__ns:={namespace}", *arguments]
     for name, value in parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]  # JSON is YAML

@@ -44,6 +44,7 @@ export class Motion {
     if ($("blockers").textContent !== blockers.join("")) $("blockers").replaceChildren(...blockers.map(text => html("li", {}, text)));
     let outcome = this.#target || !guidance ? "" : "Choose a target organ.";
     if (guidance?.reason) outcome = words(guidance.reason) + (guidance.detail ? `: ${guidance.detail}` : "");
+    if (guidance?.reason === "released") outcome = "Released. Hold again to start anew.";
     say("outcome", this.#problem || outcome, Boolean(this.#problem));
   }
 

@@ -29,6 +29,7 @@ function showTrend({ index, unit: given }) {
   $("trend").firstChild.setAttribute("d", trend.map(([time, value], n) =>
     `${n && time - trend[n - 1][0] < GAP_MS ? "L" : "M"}${300 * (1 - (now - time) / TREND_MS)} ${60 * (1 - value / top)}`).join(""));
   say("index", index === null ? "no surface in view" : `${index.toFixed(2)} ${unit === "mm" ? "mm" : "% of depth"}`);
+  say("scale", `0 to ${top.toFixed(2)}, last 30 s`);
 }
 
 export function showProbe(place) {
