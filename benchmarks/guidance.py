@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["search", "raster", "arms", "phantom"])
     parser.add_argument("--plot", type=Path, help="a picture of the searches' paths")
-    parser.add_argument("--first", type=int, default=100, help="seed; tuning uses 1,000,000 and up")
+    parser.add_argument("--first", type=int, default=200, help="seed; tuning uses 1,000,000 and up")
     parser.add_argument("--count", type=int, default=10, help="per organ; five times it for search")
     arguments = parser.parse_args()
     count, first, paths = arguments.count, arguments.first, {}

@@ -34,7 +34,8 @@ def lose(hosts: list[str], percent: int) -> None:
     rule = f"iifname veth0 {f'numgen random mod 100 < {percent}' * (percent < 100)} drop;" * (
         percent > 0
     )
-    rules = f"flush ruleset\ntable inet lossy {{ chain in {{ type filter hook prerouting priority -500; {rule} }}; }}"
+    chain = f"chain in {{ type filter hook prerouting priority -500; {rule} }};"
+    rules = f"flush ruleset\ntable inet lossy {{ {chain} }}"
     for host in hosts:
         shell("ip netns exec", host, "nft -f -", input=rules.encode())
 

@@ -1,4 +1,4 @@
-"""All nodes for half an hour, under goals, looping clips, resizes, bad frames, seeds and enrolments.
+"""All nodes for 30 minutes, under goals, looping clips, resizes, bad frames, seeds and enrolments.
 
 ./run benchmark soak [MINUTES]
 """

@@ -76,7 +76,8 @@ def main() -> None:
         ("those and the liver", LiverAnalyser()),
     ):
         print(
-            f"{name}, 960x720: {milliseconds(Pipeline(recognizer, liver=liver).process, clip):.1f} ms"
+            f"{name}, 960x720: "
+            f"{milliseconds(Pipeline(recognizer, liver=liver).process, clip):.1f} ms"
         )
 
     anatomy, rng = Anatomy.generate(7), np.random.default_rng(0)
@@ -100,7 +101,8 @@ def main() -> None:
             bag = write_bag(scratch / f"{kind}{count}", islice(cycle(source), count))
             seconds, megabytes = command("analyze", bag, "--out", f"{bag}.out")
             print(
-                f"us-organ analyze, all cores, {kind}, {count} frames: {count / seconds:.0f}/s, {megabytes:.0f} MB"
+                f"us-organ analyze, all cores, {kind}, {count} frames: "
+                f"{count / seconds:.0f}/s, {megabytes:.0f} MB"
             )
 
 

@@ -10,7 +10,7 @@ MARK, DOWN = np.array([450.0, 100, 20]), np.array([0, 0, -1.0])
 
 
 def probe_touches(rng, noise_mm=1.0, tilt=0.7):
-    """Each misses the mark by `noise_mm` on each axis; an upright one also leans by about 1 degree."""
+    """Each misses by `noise_mm` on each axis; an upright one also leans by about a degree."""
 
     def touch(lean, lean_to, spin, along=0.0):
         turn = rotation(lean * np.array([np.cos(lean_to), np.sin(lean_to), 0]))

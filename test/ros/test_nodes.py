@@ -1,5 +1,7 @@
+import re
 import signal
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -8,15 +10,16 @@ import pytest
 from cell import mono
 from cv_bridge import CvBridge
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
+from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from scenes import breathing, dice, rectangles_for, region_of, scan, write_bag, write_picture
 from sensor_msgs.msg import Image, RegionOfInterest, TimeReference
 
 from us_organ_recognition.msg import LiverSurface, MaskClasses, Regions, SeedBox
-from us_organ_recognition.ros import perception, player
+from us_organ_recognition.ros import player
 from us_organ_recognition.ros.managed import LATCHED
+from us_organ_recognition.ros.tour import simulated_cell
 from us_organ_recognition.srv import Enroll, SetSeeds
 
 
@@ -154,9 +157,37 @@ def test_signals_end_busy_nodes_cleanly(cell, tmp_path, number):
     assert "Traceback" not in cell.log.read_text()
 
 
-def test_the_manual_lists_every_parameter():
+@pytest.mark.parametrize(
+    "name", ["perception", "guidance", "controller", "console", "simulator", "player"]
+)
+def test_the_manual_matches_the_node(name, cell):
     manual = (Path(__file__).parents[2] / "docs/nodes.md").read_text()
-    assert all(f"| `{s.name}` |" in manual for s in (*perception.SETTINGS, *player.SETTINGS))
+    section = manual.split(f"## {name}_node")[1].split("\n## ")[0]
+    listed = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", section.split("| Parameter |")[1], re.M))
+    settings = import_module(f"us_organ_recognition.ros.{name}").SETTINGS
+    assert sorted(listed) == sorted(setting.name for setting in settings)
+    for setting in settings:
+        stated = listed[setting.name].strip("`")
+        if type(setting.default) in (int, float):
+            assert float(stated) == pytest.approx(setting.default, rel=0.01)
+        elif setting.default != "" and type(setting.default) is not list:
+            assert stated.lower() == str(setting.default).lower()
+
+    needs = {
+        "controller": {"cell_file": str(simulated_cell())},
+        "console": {"port": 0},
+        "player": {"path": __file__},
+    }
+    cell.start(node := f"{name}_node", **needs.get(name, {}))
+    cell.call(GetState, f"{node}/get_state")
+    cell.spin(0.5)
+    for kind in ("publisher", "subscriber", "service"):
+        for full, _ in getattr(cell.node, f"get_{kind}_names_and_types_by_node")(
+            node, cell.namespace
+        ):
+            short = full.removeprefix(f"{cell.namespace}/").split("/_action")[0]
+            is_standard = short.startswith(("/", f"{node}/"))
+            assert is_standard or f"`{short}`" in (manual if name == "console" else section)
 
 
 def test_a_node_can_publish_the_liver_surface_alone(cell):

@@ -59,11 +59,13 @@ def _probe(listener: CellListener, cell: Cell) -> Cell:
     asks = (
         (
             UPRIGHT,
-            "Stand the probe upright with the middle of its face on the mark, turned 45 degrees further each time",
+            "Stand the probe upright with the middle of its face on the mark, "
+            "turned 45 degrees further each time",
         ),
         (
             TILTED,
-            "Keep the middle of the face on the mark, and tilt the probe 40 degrees, to another side each time",
+            "Keep the middle of the face on the mark, and tilt the probe 40 degrees, "
+            "to another side each time",
         ),
         (
             PER_END,

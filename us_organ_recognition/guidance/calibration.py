@@ -1,4 +1,4 @@
-"""Where the probe's face is on the flange, from the flange's poses as the probe touches one mark."""
+"""Where the probe's face is on the flange, from its poses as the probe touches one mark."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def fit_mount(
     upright: Sequence[Array], tilted: Sequence[Array], marked_end: Sequence[Array],
     other_end: Sequence[Array],
 ) -> Mount:  # fmt: skip
-    """The middle of the face is on the mark in the first two sets of poses; an end, in the others."""
+    """In the first two sets the face's middle is on the mark; in the others, one of its ends."""
     face, mark, pivot_mm = _pivot([*upright, *tilted])
     beam, upright_degrees = _axis(upright)
     # The face looks away from the flange.

@@ -19,7 +19,7 @@ class Divergence:
         self._run.clear()
 
     def is_growing(self, pose: Array, middle: Array) -> bool:
-        """Take the next view while centring: its pose, and the organ's middle in the probe frame."""
+        """Take the next view's pose, and the organ's middle in the probe frame."""
         if self._run:
             last = self._run[-1][1][0]
             if not -_SETBACK_MM < (middle[0] - last) * np.sign(last) < _JUMP_MM:

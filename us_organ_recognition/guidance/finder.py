@@ -78,7 +78,10 @@ class Finder:
         self._steps = self._find(found) if may_roam else self._centre_only()
 
     def see(self, view: View, now: float) -> None:
-        self.section = section = self._survey.add(view)
+        section = self._survey.add(view)
+        if section and self.state is State.HOLDING:
+            section = replace(section, middle=(section.middle + 2 * section.shown_middle) / 3)
+        self.section = section
         self._recent.append((now, section))
         self._contact = view.contact
         while now - self._recent[0][0] > _RECENT_SECONDS:

@@ -19,7 +19,7 @@ _SPIN_WEIGHT = 0.7
 
 
 def advice_for(error: Error, axes: Array | None, is_mirrored: bool) -> Advice:
-    """`axes` are the probe's in the patient frame; without them, the words name the image's sides."""
+    """`axes` are the probe's in the patient frame; without them, the image's sides are named."""
     shift = error.slide[:2] + _LEVER_MM * error.turn[[1, 0]] * (1, -1)
     right, out = capped(shift / _FULL_ARROW_MM, 1) * (-1 if is_mirrored else 1)
     return Advice(_words(error, axes, is_mirrored), float(right), float(out))

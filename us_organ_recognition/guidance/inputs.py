@@ -125,10 +125,13 @@ class Inputs:
     def orientation_faults(self) -> Iterator[Outcome]:
         stated, drawn = self.orientation, self._drawn_as
         if stated == "unset":
-            words = "the image orientation is not set: run us-organ calibrate, or set it in the scanner profile"
+            words = "the image orientation is not set: calibrate, or give perception_node one"
             yield Outcome(Reason.NOT_READY, words)
         elif drawn != stated and (drawn != "unset" or stated in UPSIDE_DOWN):
-            words = f"the cell file's image orientation is {stated} and perception_node's is {drawn}: start that with orientation:={stated}"
+            words = (
+                f"the cell file's image orientation is {stated} and perception_node's is {drawn}: "
+                f"start that with orientation:={stated}"
+            )
             yield Outcome(Reason.NOT_READY, words)
 
     def arm_faults(self, now: float, needs_poses: bool, max_force: float) -> Iterator[Outcome]:

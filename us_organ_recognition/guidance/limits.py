@@ -15,7 +15,7 @@ _RAMP_SECONDS = 0.25  # from rest to full speed
 _STRIDE_SECONDS = 0.18  # two of these cover the ramp down and the arm's lag
 _MM_PER_RADIAN = 90.0  # puts tilt and position on one scale
 _OVERSHOOT_MM = 15.0
-# When a twist would cross a bound, the first of these shares of slide and turn that does not goes on.
+# Shares of slide and of turn. Near a bound, the first that stays inside it goes on.
 _SHARES = np.array([(1, 1), (0.4, 1), (0.12, 1), (0, 1), (1, 0), (0.3, 0.3), (0, 0)]).repeat(3, 1)
 _OFF_THE_BEAM = np.array([1, 1, 0, 1, 1, 1])
 

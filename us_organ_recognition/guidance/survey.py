@@ -17,6 +17,8 @@ WINDOW_RANGE_MM = 22.0  # ribs and gas lie about this far under the skin
 _SIDE = 64
 _MISS_WEIGHT = 0.25  # a frame that does not name the organ says little about where it ends
 _OCCUPIED = 0.36  # share of the looks; a faint shadow passes for a look that found nothing
+_NEW_VIEW_MM, _LANDMARKS = 2.5, np.s_[16, [0, -1]]  # two samples at the sector's sides
+_OWN_SAY = 0.6  # of what only this view shows, in the centroid
 _UNTRIED_WINDOW = 0.75
 _SHADOW = np.ones((1, 9), np.uint8)  # in scan lines, the widest that is bridged
 
@@ -39,11 +41,9 @@ class _Tally:
         return tuple(np.moveaxis(cells, -1, 0))
 
     def add(self, points: Array, values: Array, weights: Array | float) -> None:
-        # A voxel hit twice counts once, and old looks fade, so that lingering proves nothing.
-        cells = self.cells(points)
-        kept = 1 - 0.15 * np.asarray(weights)
-        self.sums[cells] = self.sums[cells] * kept + values * weights
-        self.weights[cells] = self.weights[cells] * kept + weights
+        cells = self.cells(points)  # a voxel that is hit twice counts once
+        self.sums[cells] += values * weights
+        self.weights[cells] += weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,7 @@ class Section:
     area: float  # as seen
     hidden: float  # more area that other views have shown
     middle: Array  # of both, in the probe frame
+    shown_middle: Array  # of this view's part alone, which moves with each breath
 
 
 class Survey:
@@ -76,6 +77,7 @@ class Survey:
         self._expected, self._radius = expected, radius
         self._organ, self._windows = _Tally(expected), _Tally(expected)
         self._inside = np.zeros((_SIDE,) * 3, bool)
+        self._last = np.full((2, 3), np.inf)
 
     def narrow(self, sighted: Array, radius: float) -> None:
         """From now on, what lies further from this sighting is something else."""
@@ -85,20 +87,29 @@ class Survey:
         world, lit = view.world, view.lit
         known = self._inside[self._organ.cells(world)]
         seen = self._organ_in(view, world, known)
+        # A view counts as far as the probe has moved, so that lingering proves nothing.
+        news = min(np.linalg.norm(world[_LANDMARKS] - self._last, axis=1).max() / _NEW_VIEW_MM, 1.0)
+        self._last = world[_LANDMARKS]
         needed = np.linalg.norm(self._expected - view.pose[:3, 3])
         under_skin = world[np.searchsorted(view.ranges[:-1], WINDOW_RANGE_MM)]
-        self._windows.add(under_skin, (view.reach / needed).clip(0, 1) ** 2, 1.0)
+        self._windows.add(under_skin, (view.reach / needed).clip(0, 1) ** 2, news)
         if not seen.any():
-            self._organ.add(world, seen, lit * _MISS_WEIGHT)
+            self._organ.add(world, seen, lit * _MISS_WEIGHT * news)
             return None
         # A line that gives out before the organ's far side is a shadow, and says nothing.
         lit = lit & (view.reach >= view.ranges[seen.any(axis=1)][-1])
         bridged = _closed(seen)
-        self._organ.add(world, bridged, np.where(seen, 1, np.where(bridged, 0.5, lit)))
-        whole = view.areas * np.maximum(bridged, known)
-        area = float(view.areas[seen].sum())
-        middle = np.tensordot(whole, view.points, 2) / whole.sum()
-        return Section(area, float(whole.sum()) - area, middle)
+        self._organ.add(world, bridged, news * np.where(seen, 1, np.where(bridged, 0.5, lit)))
+        area, whole = float(view.areas[seen].sum()), float(view.areas[bridged | known].sum())
+        # One view's outline is rough, and the survey's is blurred by breathing; they err apart.
+        middle, shown = (
+            np.tensordot(weights, view.points, 2) / weights.sum()
+            for weights in (
+                view.areas * np.maximum(_OWN_SAY * bridged, known),
+                view.areas * bridged,
+            )
+        )
+        return Section(area, whole - area, middle, shown)
 
     def _organ_in(self, view: View, world: Array, known: Array) -> Array:
         """The largest patch where the organ can be, and those that shadows part from it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import statistics
 from collections import deque
 from dataclasses import dataclass
 
@@ -77,7 +78,8 @@ class Viewer:
         widest = heapq.nlargest(
             _FANS_USED, self._fans, lambda f: f.half_angle * f.depth * (2 * f.radius + f.depth)
         )
-        return Fan(*np.median([list(vars(f).values()) for f in widest], axis=0))
+        middle = statistics.median(f.x for f in self._fans)
+        return Fan(middle, *np.median([list(vars(f).values())[1:] for f in widest], axis=0))
 
     def _chances(self, analysis: Analysis, x: Array, y: Array) -> Array:
         found = analysis.recognition

@@ -34,7 +34,7 @@ TRAITS = {
     "bladder": Traits(85, 55, 700, 5200),
     "bowel": Traits(160, 160, 600, 600, tolerance=15),
     "gallbladder": Traits(70, 45, 450, 1700),
-    "kidney": Traits(75, 40, 1700),
+    "kidney": Traits(75, 40, 1700, fans=2),
     "liver": Traits(110, 110, 4500, 7000, 0.4, 8),
     "spleen": Traits(80, 70, 4300, 7500, 0.78, fans=3),
 }

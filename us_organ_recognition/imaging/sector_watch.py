@@ -63,7 +63,7 @@ class SectorWatch:
 
 
 def _probes(sector: Sector, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    """Rows and columns of three rings: just outside the outline, just inside it, and well inside."""
+    """Rows and columns of rings just outside the outline, just inside it, and well inside."""
     corners = np.append(sector.outline, sector.outline[:1], axis=0).astype(float) @ (1, 1j)
     along = np.append(0, np.abs(np.diff(corners)).cumsum())
     ring = np.interp(np.arange(_PROBES) * along[-1] / _PROBES, along, corners)

@@ -49,7 +49,7 @@ class Messages:
         return {topic: f"{PACKAGE}/msg/{name}" for topic, name in (_STATUS_TOPIC | names).items()}
 
     def of(self, header: Any, analysis: Analysis, topics: Collection[str] = ()) -> Fields:
-        """Messages by topic, all or those named. A frame that was not analysed has only a status."""
+        """By topic, all or those named. A frame that was not analysed has only a status."""
         is_analysed = analysis.status not in (Status.BAD_FRAME, Status.NO_INPUT)
         return {
             topic: self.make(

@@ -1,4 +1,4 @@
-"""Organ maps learned from the user's boxes, for a body that the model reads badly, such as a phantom.
+"""Organ maps learned from the user's boxes, for a body that the model reads badly: a phantom.
 
 Each map cell is described by its grey levels and the network's features, and a ridge regression
 on random combinations of those tells each label's boxes from the rest.

@@ -29,7 +29,8 @@ _WHILE_WATCHED = {
 }
 _FRESH_SECONDS, _REPORT_SECONDS, _UNWATCHED_SECONDS = 0.5, 2.5, 5.0
 _GUIDANCE_FIELDS = (
-    "state", "target", "hint", "steer_right", "reason", "detail", "blockers", "advisory", "simulated",
+    "state", "target", "hint", "steer_right", "reason", "detail", "blockers", "advisory",
+    "simulated",
 )  # fmt: skip
 
 
@@ -95,7 +96,7 @@ class ConsoleFeed:
         return self._frame
 
     def _subscribe_while_watched(self) -> None:
-        """Perception draws pictures only for a subscriber, so a console without a page costs nothing."""
+        """Perception draws only for a subscriber, so a console without a page costs it nothing."""
         if time.monotonic() - self._asked_at > _UNWATCHED_SECONDS:
             self.close()
         elif not self._heavy:
