@@ -37,6 +37,8 @@ async def watch_console(address: str, counts: Counter[str]) -> None:
         while True:
             async with session.ws_connect(f"{address}socket", origin=address.rstrip("/")) as link:
                 for _ in range(3000):
+                    if link.closed:
+                        return
                     if (await link.receive()).type is aiohttp.WSMsgType.BINARY:
                         counts["console pictures"] += 1
                         await link.send_json({"do": "next"})

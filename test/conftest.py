@@ -1,11 +1,17 @@
 import os
 from pathlib import Path
 
+import cv2
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from us_organ_recognition.recognition.recognizer import Recognizer
 
+# Idle threads spin, and starve the nodes under test. SciPy loads its own OpenBLAS later.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+threadpool_limits(1)
+cv2.setNumThreads(1)
 settings.register_profile(
     "quick",
     derandomize=True,

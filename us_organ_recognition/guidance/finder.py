@@ -12,7 +12,7 @@ import numpy as np
 from us_organ_recognition.guidance.divergence import Divergence
 from us_organ_recognition.guidance.geometry import across, cross, direction, length, placed
 from us_organ_recognition.guidance.limits import Limits
-from us_organ_recognition.guidance.planning import Plan, best_view
+from us_organ_recognition.guidance.planning import Plan, plans
 from us_organ_recognition.guidance.skin import Skin, Trunk
 from us_organ_recognition.guidance.states import Goal, Outcome, Reason, State
 from us_organ_recognition.guidance.steering import Aim, Error, error_to
@@ -28,16 +28,9 @@ _USUAL_DEPTH_MM = 70.0
 _RECENT_SECONDS = 0.45
 # Spots around a window, along its image plane and across it.
 _SEARCH_MM = (
-    (0, 0),
-    (0, 28),
-    (0, -28),
-    (-32, -14),
-    (-32, 22),
-    (32, 22),
-    (32, -22),
-    (0, -52),
-    (0, 52),
-)
+    (0, 0), (0, 28), (0, -28), (-32, -14), (-32, 22), (32, 22), (32, -22), (0, -52), (0, 52),
+)  # fmt: skip
+_PLANS_PER_TICK = 16
 _FAN_MM, _FAN_LEAST_MM, _FAN_REACH_MM = 28.0, 12.0, 65.0
 _PEEK_MM, _PEEK_IF_HIDDEN = 20.0, 0.25
 _SHADOWED = 0.5  # contact below which a fan turns back
@@ -75,6 +68,7 @@ class Finder:
         self._aim, self._contact = self._here(), 1.0
         self._survey = Survey(self._aim.point, 2 * self._traits.radius)
         self._error = Error(np.zeros(3), np.zeros(3))
+        self._may_roam = may_roam
         self._steps = self._find(found) if may_roam else self._centre_only()
 
     def see(self, view: View, now: float) -> None:
@@ -159,7 +153,7 @@ class Finder:
         for attempt in range(_TRIES):
             if attempt < traits.fans or (attempt - traits.fans) % 2:
                 yield from self._fan()
-            plan = self._plan(tried)
+            plan = yield from self._plan(tried)
             if not plan or (attempt > 1 and not self._is_substantial()):
                 return False
             self.state = State.FANNING
@@ -171,8 +165,8 @@ class Finder:
                 self.section and self.section.hidden > _PEEK_IF_HIDDEN * self.section.area
             ):
                 yield from self._peek(plan.aim)
+            largest = max(_FADING * largest, ((yield from self._plan(())) or plan).largest)
             is_centred = yield from self._centre()
-            largest = max(_FADING * largest, (self._plan(()) or plan).largest)
             enough = min(traits.share * largest, traits.ample_area)
             area, hidden = self._area(), self.section.hidden if self.section else 0
             if (
@@ -183,10 +177,19 @@ class Finder:
                 return True
         return False
 
-    def _plan(self, tried: Sequence[Array]) -> Plan | None:
+    def _plan(self, tried: Sequence[Array]) -> Steps[Plan | None]:
+        """Spread over several ticks, lest it hold up a stop."""
         if (shape := self._survey.shape()) is None:
             return None
-        return best_view(self._survey, shape, self._pose, self._skin, self._limits, tried)
+        found = []
+        for plan in plans(self._survey, shape, self._pose, self._skin, self._limits, tried):
+            found.append(plan)
+            if len(found) % _PLANS_PER_TICK == 1:
+                yield self._aim
+        if not found:
+            return None
+        best = max(found, key=lambda plan: plan.worth)
+        return replace(best, largest=max(plan.largest for plan in found))
 
     def _fan(self) -> Steps[None]:
         """Sweep the plane to each side, until the organ is gone or a rib is in the way."""
@@ -203,6 +206,7 @@ class Finder:
                 if is_past and (area < 0.25 * self._traits.least_area or self._contact < _SHADOWED):
                     break
                 yield aim
+        self._aim = self._here()
 
     def _peek(self, aim: Aim) -> Steps[None]:
         """Slide both ways within the plane. The shadows move, and show what they hid."""
@@ -210,7 +214,6 @@ class Finder:
         for way in (along, -along, 0 * along):
             shift = _PEEK_MM * way
             yield from self._move(Aim(aim.spot + shift, aim.point + 0.7 * shift, aim.along), 5)
-        self._survey.shape()
 
     def _centre(self, seconds: float = _CENTRING_SECONDS, tolerance: float = 0.0) -> Steps[bool]:
         """True once the organ stays on the centre line."""
@@ -277,7 +280,7 @@ class Finder:
         if view.balance * lean < 0 and abs(view.balance) > _LIFTED:
             # The end that the probe leans toward has lifted. Sliding that way rocks it back.
             slide += _MEND_MM * np.sign(lean)
-        spot = aim.spot + slide * x
+        spot = (aim.spot if self._may_roam else here) + slide * x
         is_near = length(self._skin.way(here, spot)) < 15
         return Aim(spot if is_near else aim.spot, point, aim.along)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,13 +31,14 @@ _TRIED_MM = 16.0
 @dataclass(frozen=True, eq=False)
 class Plan:
     aim: Aim
-    largest: float  # the largest cross-section from any spot, clear or not
+    worth: float
+    largest: float  # the largest cross-section from this spot, clear or not
 
 
-def best_view(
+def plans(
     survey: Survey, shape: Shape, pose: Array, skin: Skin, limits: Limits, tried: Sequence[Array]
-) -> Plan | None:
-    """Weighs the cross-section, the shadows met so far and the time to get there."""
+) -> Iterator[Plan]:
+    """The best view from each spot nearby, by cross-section, shadows met so far and distance."""
     here, middle = pose[:3, 3], shape.middle
     over = skin.level_with(middle, here)
     over = skin.level_with((over + here) / 2, here)
@@ -45,7 +46,6 @@ def best_view(
     second = cross(skin.inward(over), first)
     stride = 1 + len(shape.points) // _MAX_POINTS
     offsets = shape.points[::stride] - middle
-    best, most, largest = None, 0.0, 0.0
     for spot in (over + a * first + b * second for a in _STEPS_MM for b in _STEPS_MM):
         spot = skin.level_with(spot, here)
         beam = direction(middle - spot)
@@ -71,9 +71,6 @@ def best_view(
         if (ribs := skin.ribs(spot)).any():  # one rib along the face would black out the picture
             worth *= np.clip(np.abs(normals @ ribs) / _ACROSS_RIBS, 0.4, 1)
         worth *= 0.7 ** sum(length(skin.way(spot, old)) < _TRIED_MM for old in tried)
-        largest = max(largest, float(areas.max()))
-        if worth.max() > most:
-            shift, spin = np.unravel_index(worth.argmax(), worth.shape)
-            aside = _SHIFTS_MM[shift] * normals[spin]
-            best, most = Aim(spot + aside, middle + aside, alongs[spin]), worth.max()
-    return Plan(best, largest) if best else None
+        shift, spin = np.unravel_index(worth.argmax(), worth.shape)
+        aside = _SHIFTS_MM[shift] * normals[spin]
+        yield Plan(Aim(spot + aside, middle + aside, alongs[spin]), worth.max(), areas.max())
