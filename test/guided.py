@@ -46,7 +46,7 @@ class Bench:
         if "pose" not in self.silent:
             inputs.take_pose(self.pose, "base", now)
         if "enable" not in self.silent:
-            inputs.take_enable(True, now)
+            self.guide.hold(True, now)
         if self.force is not None and "wrench" not in self.silent:
             inputs.take_wrench(np.array([0, 0, self.force, 0, 0, 0.0]), now)
         if "result" not in self.silent:

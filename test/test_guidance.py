@@ -105,7 +105,9 @@ def test_a_compliant_arm_arrives_and_a_stiff_one_stops_at_the_force_limit(recogn
     soft = run_episode(Scene.of("1", 0, {"arm": "compliant"}), recognizer, "kidney")
     assert soft.claimed and soft.verdict.reached and 4 < soft.peak_force < 15
     # On a curved belly a stiff arm either presses in or lifts off, by where it starts.
-    stiff = [run_episode(Scene.of("1", seed, {"arm": "stiff"}), recognizer, "kidney") for seed in (0, 1)]
+    stiff = [
+        run_episode(Scene.of("1", seed, {"arm": "stiff"}), recognizer, "kidney") for seed in (0, 1)
+    ]
     assert [episode.outcome.reason for episode in stiff] == [Reason.NO_CONTACT, Reason.EXCESS_FORCE]
     assert 14.5 < stiff[1].peak_force < 18
 

@@ -160,6 +160,15 @@ def test_an_operator_takes_over_and_must_let_go_after_a_stop():
     assert steer(SLIDE, 20) is None
     steer(0 * SLIDE, 1)
     assert steer(SLIDE, 5).any()
+    assert seconds_to_zeros(bench.run(1)) < 0.2  # the link breaks
+    assert steer(SLIDE, 20) is None
+    bench.guide.hold(False, bench.now)
+    assert steer(SLIDE, 5).any()
+
+
+def test_a_misspelt_organ_is_refused():
+    bench = Bench()
+    assert "must be among" in bench.guide.refusal(Goal("kidny"), bench.now)
 
 
 @settings(max_examples=15)

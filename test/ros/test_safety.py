@@ -135,6 +135,7 @@ def test_an_operator_takes_over_through_the_same_limits(rig):
     assert rig.cell.until(result.result).result.reason == "taken_over"
     rig.cell.until(lambda: np.allclose(rig.twists[-1][1], (0, 40, 0, 0, 0, 0)))
     node.destroy_timer(timer)
+    joystick.publish(TwistStamped())
     rig.halt_time()
 
 

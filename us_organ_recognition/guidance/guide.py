@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from us_organ_recognition.guidance.limits import Limits
 from us_organ_recognition.guidance.skin import Patch, Skin
 from us_organ_recognition.guidance.states import Goal, Outcome, Reason, State
 from us_organ_recognition.guidance.view import Viewer
-from us_organ_recognition.results import Advice, Analysis, Array, InputError
+from us_organ_recognition.results import ORGANS, Advice, Analysis, Array, InputError
 
 TICK_SECONDS = 0.02
 ZERO_TICKS = 5
@@ -56,6 +56,7 @@ class Guide:
         self.inputs, self.limits, self.advisory = Inputs(cell), limits or Limits(), advisory
         self.outcome: Outcome | None = None  # of the last motion
         self.advice = Advice()
+        self.organs: Sequence[str] = ORGANS  # that perception can name
         self._image_delay, self._on_end, self._finder = image_delay, on_end, finder
         self._motion: _Motion | None = None
         self.twist, self._zeros_left = np.zeros(6), 0
@@ -83,8 +84,10 @@ class Guide:
         return [fault.detail for fault in faults]
 
     def refusal(self, goal: Goal, now: float) -> str:
-        if not goal.organ or not 0 < goal.timeout <= _MAX_TIMEOUT:
-            return f"a goal needs an organ, and a timeout of at most {_MAX_TIMEOUT:g} s"
+        if goal.organ not in self.organs:
+            return f"the organ must be among {', '.join(self.organs)}, not {goal.organ!r}"
+        if not 0 < goal.timeout <= _MAX_TIMEOUT:
+            return f"the timeout must be from 0 to {_MAX_TIMEOUT:g} s"
         if self.state is State.MANUAL:
             return "an operator is steering"
         return "; ".join(self.blockers(now))
@@ -104,7 +107,7 @@ class Guide:
             outcome = replace(outcome, has_arrived=True)
         self._motion, self.outcome, self.advice = None, outcome, Advice()
         self.twist = np.zeros(6)
-        self._operator_is_barred = bool(self._operator.any())
+        self._operator_is_barred |= motion.goal is None and bool(self._operator.any())
         if not self.advisory and (motion.finder or not motion.goal):
             self._zeros_left = ZERO_TICKS
         self._on_end(outcome)
@@ -118,27 +121,27 @@ class Guide:
             if view := self._viewer.view(analysis, taken):
                 motion.finder.see(view, now)
 
+    def hold(self, is_held: bool, now: float) -> None:
+        """A beat of the hold-to-run switch, or its release."""
+        self.inputs.take_enable(is_held, now)
+        if not is_held:
+            self._operator, self._operator_is_barred = np.zeros(6), False
+
     def operate(self, twist: Array, now: float) -> None:
-        """An operator's twist. After a stop it counts again only once they have let go."""
-        if not twist.any() or now - self._operated_at > 2 * STALE_SECONDS:
-            self._operator_is_barred = False
-        if twist.any() and self.goal:
-            self._operator = np.zeros(6)
-            self.stop(Outcome(Reason.TAKEN_OVER))
+        """An operator's twist. After a stop it counts only once they have let go: with zeros, or
+        by releasing the switch. Silence may be a broken link."""
         self._operator, self._operated_at = twist, now
-        if not np.isfinite(twist).all():
-            self.stop(
-                Outcome(
-                    Reason.BAD_INPUT,
-                    "the operator's twist is not finite, or not in the probe frame",
-                )
-            )
+        if not twist.any():
+            self._operator_is_barred = False
+        elif not np.isfinite(twist).all():
+            detail = "the operator's twist is not finite, or not in the probe frame"
+            self.stop(Outcome(Reason.BAD_INPUT, detail))
             self._operator_is_barred = True
-        elif twist.any() and not (self._motion or self._operator_is_barred or self.advisory):
-            needs_poses = bool(self.inputs.cell.pose_frame)
-            if not any(self._faults(now, needs_poses, False)) and self.inputs.is_fresh(
-                "enable", now
-            ):
+        elif self.state is not State.MANUAL:
+            self.stop(Outcome(Reason.TAKEN_OVER))
+            faults = self._faults(now, bool(self.inputs.cell.pose_frame), for_goal=False)
+            is_held = self.inputs.is_fresh("enable", now)
+            if is_held and not (self._operator_is_barred or self.advisory or any(faults)):
                 self._begin(None, now)
 
     def check(self, now: float) -> Array | None:

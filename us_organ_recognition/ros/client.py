@@ -60,7 +60,8 @@ class GuidanceClient:
         try:
             if not (self._spin(sent.done, _ANSWER_SECONDS) and sent.result().accepted):
                 detail = (
-                    "; ".join(self.blockers(0.3)) or "the goal was refused; see guidance_node's log"
+                    "; ".join(self.blockers(0.3))
+                    or "refused: no such organ, a bad timeout, or an operator is steering"
                 )
                 return FindOrgan.Result(reason=Reason.NOT_READY.value, detail=detail)
             answer = sent.result().get_result_async()

@@ -16,13 +16,13 @@ from us_organ_recognition.guidance.cell import SIMULATOR_FRAME, Cell
 from us_organ_recognition.guidance.guide import TICK_SECONDS, Guide
 from us_organ_recognition.guidance.limits import Limits
 from us_organ_recognition.guidance.states import Outcome, Reason
-from us_organ_recognition.msg import FrameStatus, GuidanceStatus, OrganLabel
+from us_organ_recognition.msg import FrameStatus, GuidanceStatus, MaskClasses, OrganLabel
 from us_organ_recognition.pipeline.settings import CELL_FILE, Setting, Values
 from us_organ_recognition.results import Analysis, Array, InputError, Status
 from us_organ_recognition.ros import geometry
 from us_organ_recognition.ros.find_organ_server import FindOrganServer
 from us_organ_recognition.ros.intake import image_topics
-from us_organ_recognition.ros.managed import NEWEST, ManagedNode, run_node
+from us_organ_recognition.ros.managed import LATCHED, NEWEST, ManagedNode, run_node
 from us_organ_recognition.ros.markers import Markers
 from us_organ_recognition.ros.results_in import health_from, with_organs
 
@@ -79,11 +79,12 @@ class GuidanceNode(ManagedNode):
             ),
             (PoseStamped, "probe_pose", self._on_pose),
             (WrenchStamped, "wrench", self._on_wrench),
-            (Bool, "guidance/enable", lambda m, now: self._guide.inputs.take_enable(m.data, now)),
+            (Bool, "guidance/enable", lambda m, now: self._guide.hold(m.data, now)),
             (TwistStamped, "guidance/operator", self._on_operator),
         )
         for kind, topic, take in inputs:
             self.own(self.create_subscription(kind, topic, self._checking(take), NEWEST))
+        self.own(self.create_subscription(MaskClasses, "organ/classes", self._on_organs, LATCHED))
         self.own(self.create_service(Trigger, "tare", self._on_tare))
         self.own(self.steady_timer(TICK_SECONDS, self._tick))
 
@@ -106,6 +107,9 @@ class GuidanceNode(ManagedNode):
     def _on_status(self, message: Any, now: float) -> None:
         self._health = health_from(message)
         self._guide.inputs.take_status(self._health, message.orientation, now)
+
+    def _on_organs(self, message: Any) -> None:
+        self._guide.organs = list(message.names)
 
     def _on_pose(self, message: Any, now: float) -> None:
         pose = geometry.pose_from(message.pose)

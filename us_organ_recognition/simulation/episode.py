@@ -79,7 +79,7 @@ class Loop:
             self._in_flight.append((now + scene.latency, self._pipeline.process(frame)))
             self.path.append(seen_from(scene.patient, arm.pose[:3, 3]))
         inputs.take_pose(arm.pose, SIMULATOR_FRAME, now)
-        inputs.take_enable(True, now)
+        self.guide.hold(True, now)
         if arm.has_sensor:
             inputs.take_wrench(arm.wrench(), now)
         while self._in_flight and self._in_flight[0][0] <= now + 1e-9:
