@@ -127,10 +127,8 @@ def test_each_killed_node_stops_the_motion_and_comes_back_idle(cell, tmp_path):
 )
 def test_the_controllers_get_their_topics(name, topic, cell):
     launch(cell, f"{name}.launch.py", f"cell_file:={simulated_cell()}")
-    assert (
-        cell.until(lambda: cell.node.get_publishers_info_by_topic(topic))[0].node_name
-        == "controller_node"
-    )
+    publishers = cell.node.get_publishers_info_by_topic
+    assert cell.until(lambda: [p.node_name for p in publishers(topic)] == ["controller_node"])
 
 
 def test_the_recording_holds_no_command():

@@ -159,7 +159,9 @@ class Guide:
         if self.advisory:
             return None
         pose, self._zeros_left = self._pose(motion), 0
-        self.twist = self.limits.bounded(wanted, self.twist, TICK_SECONDS, pose, motion.skin)
+        self.twist = self.limits.bounded(
+            wanted, self.twist, TICK_SECONDS, pose, motion.skin, self.inputs.force or 0.0
+        )
         self._trail.append((pose, self.twist))
         motion.reckoned = moved(motion.reckoned, self.twist, TICK_SECONDS)
         return self.twist

@@ -35,9 +35,15 @@ class Limits:
     def is_far_outside(self, pose: Array, skin: Skin) -> bool:
         return bool(self.margins(pose, skin).min() < -_OVERSHOOT_MM)
 
-    def bounded(self, wanted: Array, last: Array, seconds: float, pose: Array, skin: Skin) -> Array:
+    def _pace(self, force: float) -> float:
+        """A share of full speed. Slowing gives a compliant arm time to yield."""
+        return float(np.interp(force / self.force, (0.55, 0.85), (1, 0.2)))
+
+    def bounded(
+        self, wanted: Array, last: Array, seconds: float, pose: Array, skin: Skin, force: float
+    ) -> Array:
         """The allowed twist nearest to `wanted`, that many seconds after `last`."""
-        wanted = self._capped(wanted * _OFF_THE_BEAM, 1)
+        wanted = self._capped(wanted * _OFF_THE_BEAM, self._pace(force))
         floor = np.minimum(self.margins(pose, skin), 0) - 1e-9
         best, most = wanted, -np.inf
         for part in wanted * _SHARES:
