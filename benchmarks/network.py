@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -31,8 +32,9 @@ def shell(*words: str, **options: object) -> None:
 
 def lose(hosts: list[str], percent: int) -> None:
     """That share of the packets that arrive over the link, in each direction."""
-    rule = f"iifname veth0 {f'numgen random mod 100 < {percent}' * (percent < 100)} drop;" * (
-        percent > 0
+    rule = (
+        f"iifname veth0 {f'numgen random mod 100 < {percent}' * (percent < 100)} counter drop;"
+        * (percent > 0)
     )
     chain = f"chain in {{ type filter hook prerouting priority -500; {rule} }};"
     rules = f"flush ruleset\ntable inet lossy {{ {chain} }}"
@@ -56,8 +58,11 @@ def measure(cell: Cell, hosts: list[str]) -> None:
         lose(hosts, percent)
         heard.clear()
         cell.spin(20)
+        listing = subprocess.check_output(["nft", "list", "ruleset"], text=True)
+        dropped = sum(map(int, re.findall(r"packets (\d+)", listing)))
         print(
-            f"{percent}% loss: {len(heard) / 20 / RATE:.0%} of frames answered, "
+            f"{percent}% loss, {dropped} packets dropped here: "
+            f"{len(heard) / 20 / RATE:.0%} of frames answered, "
             f"longest gap {1000 * np.diff(heard).max():.0f} ms",
             flush=True,
         )

@@ -80,7 +80,7 @@ def test_a_stiff_arm_stops_at_the_force_limit(cell, tmp_path):
     tare(cell)
     assert operator.find("kidney").reason == "excess_force"
     operator.halt_time()
-    assert 8 < operator.status().force < 12
+    assert operator.status().force == pytest.approx(8, abs=1)
 
 
 def test_a_mirrored_image_and_a_lifted_probe_stop_the_motion(cell):
@@ -149,7 +149,7 @@ def test_the_qt_panel_runs_while_held_and_stops(cell, monkeypatch):
     panel = Panel(node := rclpy.create_node("panel", namespace=cell.namespace))
     cell.callback(node.destroy_node)
     cell.callback(panel.timer.stop)
-    cell.node.create_timer(0.01, application.processEvents)
+    cell.node.create_timer(0.01, lambda: application.processEvents())
     cell.until(
         lambda: (
             panel.finder.server_is_ready() and panel.label.text() and panel.picture.pixmap().width()
