@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 from us_organ_recognition.imaging.frame import Frame
 from us_organ_recognition.imaging.pixels import decode_message, header_of
 from us_organ_recognition.pipeline.build import pipeline_from
-from us_organ_recognition.pipeline.messages import TOPICS, Messages
+from us_organ_recognition.pipeline.messages import Messages
 from us_organ_recognition.pipeline.settings import (
     ANALYSES,
     LIVER,
@@ -42,7 +42,7 @@ SETTINGS = (
     ),
 )
 _EXTRA_OUTPUTS: dict[str, Any] = {"recognition": OrganOutputs, "segmentation": SegmentationOutputs}
-_EARLY_TOPICS = {"frame_status", *TOPICS["recognition"]}
+_EARLY_TOPICS = {"frame_status", "organ"}
 _WATCH_SECONDS = 0.1
 _EXPLAIN_AFTER_SECONDS = 6.0  # discovery alone can take three
 
