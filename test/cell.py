@@ -90,8 +90,15 @@ class Cell(ExitStack):
             self.until(self.clients[name].service_is_ready)
             self.spin(0.3)  # the reply's path is discovered apart from the request's
         self.until(self.clients[name].service_is_ready)
-        future = self.clients[name].call_async(kind.Request(**fields))
-        return self.until(future.result)
+        return self.answer(lambda: self.clients[name].call_async(kind.Request(**fields)))
+
+    def answer(self, ask):
+        """Fast DDS drops a reply whose path it has not yet discovered, so ask again after 8 s."""
+        futures, turns = [ask()], count(1)
+        return self.until(
+            lambda: next((future.result() for future in futures if future.done()), None),
+            each=lambda: next(turns) % 400 or futures.append(ask()),
+        )
 
     def diagnostics(self):
         """The next report's values."""

@@ -50,9 +50,8 @@ class Operator:
 
     def send(self, organ, feedback=None, **fields):
         self.cell.until(self.finder.server_is_ready)
-        return self.cell.until(
-            self.finder.send_goal_async(FindOrgan.Goal(organ=organ, **fields), feedback).result
-        )
+        goal = FindOrgan.Goal(organ=organ, **fields)
+        return self.cell.answer(lambda: self.finder.send_goal_async(goal, feedback))
 
     def begin(self, organ="spleen", **fields):
         """The handle and the future result of a goal that has set the probe in motion."""

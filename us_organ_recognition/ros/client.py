@@ -58,7 +58,10 @@ class GuidanceClient:
             return FindOrgan.Result(reason=Reason.NOT_READY.value, detail="; ".join(blockers))
         sent = self._action.send_goal_async(goal, lambda m: on_feedback(m.feedback.status))
         try:
-            if not (self._spin(sent.done, _ANSWER_SECONDS) and sent.result().accepted):
+            if not self._spin(sent.done, _ANSWER_SECONDS):
+                self.stop()  # it may have been accepted, and only the answer lost
+                return FindOrgan.Result(reason=Reason.NOT_READY.value, detail="no answer came")
+            if not sent.result().accepted:
                 detail = (
                     "; ".join(self.blockers(0.3))
                     or "refused: no such organ, a bad timeout, or an operator is steering"
