@@ -158,7 +158,9 @@ def test_an_operator_takes_over_and_must_let_go_after_a_stop():
     assert [end.reason for end in ends] == [Reason.TAKEN_OVER] and bench.guide.state is State.MANUAL
     bench.guide.stop(Outcome(Reason.STOPPED))
     assert steer(SLIDE, 20) is None
+    assert "an operator is steering" in bench.guide.refusal(Goal("liver"), bench.now)
     steer(0 * SLIDE, 1)
+    assert not bench.guide.blockers(bench.now)
     assert steer(SLIDE, 5).any()
     assert seconds_to_zeros(bench.run(1)) < 0.2  # the link breaks
     assert steer(SLIDE, 20) is None

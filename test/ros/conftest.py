@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -13,6 +14,15 @@ def ros():
     rclpy.init(args=[])
     yield
     rclpy.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def no_collector_pauses():
+    """A full collection takes over 200 ms here, and the test is the heartbeat and often the arm."""
+    gc.disable()
+    yield
+    gc.collect(1)
+    gc.enable()
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ from std_srvs.srv import Trigger
 from touches import MOUNT
 
 from us_organ_recognition.guidance.controllers import MAX_LEAD_MM
+from us_organ_recognition.guidance.geometry import placed, seen_from
 from us_organ_recognition.results import Status
 from us_organ_recognition.ros import geometry
 from us_organ_recognition.ros.tour import simulated_cell
@@ -44,7 +45,14 @@ def rig(shared_rig):
     shared_rig.pose = on_trunk()
     shared_rig.status(lambda status: not status.blockers)
     shared_rig.twists.clear()
-    return shared_rig
+    node = shared_rig.cell.node
+    kept = {*node.timers, *node.publishers}
+    yield shared_rig
+    # What a failed test leaves running must not fail the next.
+    for timer in set(node.timers) - kept:
+        node.destroy_timer(timer)
+    for publisher in set(node.publishers) - kept:
+        node.destroy_publisher(publisher)
 
 
 def picture(status, **changes):
@@ -142,12 +150,28 @@ def test_an_operator_takes_over_through_the_same_limits(rig):
 @pytest.mark.parametrize(("kind", "topic"), [(Image, "image"), (PoseStamped, "probe_pose")])
 def test_a_second_publisher_ends_and_blocks_motion(kind, topic, rig):
     _, result = rig.begin()
-    extra = [rig.cell.driver(kind=kind, topic=topic) for _ in range(2)]
+    for _ in range(2):
+        rig.cell.driver(kind=kind, topic=topic)
     assert "publishers" in rig.cell.until(result.result).result.detail
     rig.halt_time()
     rig.blocked_by("publishers")
-    for publisher in extra:
-        rig.cell.node.destroy_publisher(publisher)
+
+
+def test_a_mirrored_picture_ends_the_motion(cell, tmp_path):
+    replace(CELL, pose_frame="simulator", trunk=None).save(path := tmp_path / "cell.json")
+    cell.start("guidance_node", cell_file=str(path))
+    rig, centred = Rig(cell), analysis_of("bladder")
+    bladder, found = placed(rig.pose, np.array([-15.0, 0, 70])), centred.recognition
+    mm_per_pixel, box = 150 / centred.fan.depth, found.organ_map.box
+
+    def draw_on_the_wrong_side():
+        shift = round(-seen_from(rig.pose, bladder)[0] / mm_per_pixel)
+        shifted = replace(found.organ_map, box=box._replace(x=box.x + max(shift, 0)))
+        rig.show(replace(centred, recognition=replace(found, organ_map=shifted)))
+
+    cell.node.create_timer(0.02, draw_on_the_wrong_side)
+    assert rig.find("bladder").reason == "diverging"
+    rig.halt_time()
 
 
 def test_a_recording_cannot_drive_the_arm(cell, tmp_path):

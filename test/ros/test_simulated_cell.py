@@ -83,11 +83,9 @@ def test_a_stiff_arm_stops_at_the_force_limit(cell, tmp_path):
     assert operator.status().force == pytest.approx(8, abs=1)
 
 
-def test_a_mirrored_image_and_a_lifted_probe_stop_the_motion(cell):
-    start_simulation(cell, orientation="mirrored")
+def test_a_lifted_probe_stops_the_motion(cell):
+    start_simulation(cell)
     operator = Operator(cell)
-    assert operator.find("kidney").reason == "diverging"
-    operator.halt_time()
     _, result = operator.begin("bladder")
     cell.call(SetBool, "simulator/lift", data=True)
     assert cell.until(result.result).result.reason == "no_contact"

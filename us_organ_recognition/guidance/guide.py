@@ -81,15 +81,15 @@ class Guide:
     def blockers(self, now: float) -> list[str]:
         """What keeps a goal from being accepted, in plain words."""
         faults = self._faults(now, bool(self.inputs.cell.pose_frame), for_goal=True)
-        return [fault.detail for fault in faults]
+        is_steered = self._operator.any() and now - self._operated_at <= STALE_SECONDS
+        steering = ["an operator is steering on guidance/operator"] if is_steered else []
+        return [fault.detail for fault in faults] + steering
 
     def refusal(self, goal: Goal, now: float) -> str:
         if goal.organ not in self.organs:
             return f"the organ must be among {', '.join(self.organs)}, not {goal.organ!r}"
         if not 0 < goal.timeout <= _MAX_TIMEOUT:
             return f"the timeout must be from 0 to {_MAX_TIMEOUT:g} s"
-        if self.state is State.MANUAL:
-            return "an operator is steering"
         return "; ".join(self.blockers(now))
 
     def start(self, goal: Goal, now: float) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -159,6 +160,7 @@ def run_node(make: Callable[[], ManagedNode]) -> int:
             node.trigger_configure() == SUCCESS and node.trigger_activate() == SUCCESS
         ):
             return 2
+        gc.freeze()  # else a full collection walks every import, and holds up a stop by 30 ms
         while not signals and node.exit_status is None:
             executor.spin_once(timeout_sec=0.1)
         return node.exit_status or 0
