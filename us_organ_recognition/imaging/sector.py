@@ -76,13 +76,19 @@ def resize(pixels: Array, width: int, height: int) -> Array:
     """Resize without aliasing. OpenCV's area filter is quick only when it halves."""
     if pixels.shape[1] <= width and pixels.shape[0] <= height:
         return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
+    while pixels.shape[1] > 3 * width and pixels.shape[0] > 3 * height:
+        pixels = _halved(pixels)
     factor = 2
     while pixels.shape[1] > 1.5 * factor * width or pixels.shape[0] > 1.5 * factor * height:
         factor *= 2
     pixels = cv2.resize(pixels, (width * factor, height * factor), interpolation=cv2.INTER_LINEAR)
     while pixels.shape[1] > width:
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        pixels = _halved(pixels)
     return pixels
+
+
+def _halved(pixels: Array) -> Array:
+    return cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def find_sector(pixels: Array) -> Sector | None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from us_organ_recognition.liver.mosse import SurfaceFilter
 from us_organ_recognition.liver.view import View
@@ -19,6 +20,7 @@ _COLUMN_STEP, _REACH, _MIN_COLUMNS = 2, 12, 8
 # A path's log score per column: these weigh the filter, the organ map's edge and the layers below.
 _RESPONSE_WEIGHT, _EDGE_SIGMA, _LAYERS_WEIGHT = 0.55, 6.0, 1.7
 _BEND = 0.7  # how far a path may leave the map's slope, per column
+_RESCALE_COLUMNS = 6  # a sum shrinks by at most 1e-21 per column, and two are multiplied
 _COURSE_SIGMA, _BUMP_SIGMA = 8.0, 5.0  # bumps are what is shorter than about 30 mm
 _ACROSS = np.linspace(-5, 5, 51)  # where the frame is sampled, above and below the course
 _CAPSULE_SIGMA = 1.8
@@ -92,16 +94,19 @@ def _path_chances(scores: Array, shifts: Array) -> Array:
     `shifts` is how far each column's rows lie below those of the one before.
     """
     count, side = scores.shape
-    moves = np.arange(side)[:, None] - np.arange(side) + shifts[:, None, None]
-    steps = np.exp(-0.5 * np.minimum((moves / _BEND) ** 2, 40))
+    moves = np.arange(side - 1, -side, -1) + shifts[:, None]
+    bends = np.exp(-0.5 * np.minimum((moves / _BEND) ** 2, 40))
     fits = np.exp(scores - scores.max(axis=1, keepdims=True)) + 1e-12
-    ahead, behind = fits.copy(), np.ones_like(fits)
-    for column in range(1, count):
-        row = fits[column] * (steps[column - 1] @ ahead[column - 1])
-        ahead[column] = row / row.sum()
-        row = (fits[-column] * behind[-column]) @ steps[-column]
-        behind[-column - 1] = row / row.sum()
-    chances = ahead * behind
+    steps = fits[1:, :, None] * sliding_window_view(bends, side, axis=1)[:, ::-1]
+    # The sums from the left and from the right advance together.
+    both_ways = np.stack([steps, steps[::-1].transpose(0, 2, 1)], axis=1)
+    sums = np.ones((count, 2, side, 1))
+    sums[0, 0, :, 0] = fits[0]
+    for column, step in enumerate(both_ways, 1):
+        np.matmul(step, sums[column - 1], out=sums[column])
+        if column % _RESCALE_COLUMNS == 0:
+            sums[column] /= sums[column].max(axis=1, keepdims=True)
+    chances = sums[:, 0, :, 0] * sums[::-1, 1, :, 0]
     return chances / chances.sum(axis=1, keepdims=True)
 
 
