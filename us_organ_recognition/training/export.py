@@ -10,6 +10,8 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
+from us_organ_recognition.training.streamlining import streamline
+
 
 def to_onnx(network: keras.Model, outputs: Collection[str]) -> bytes:
     """The named outputs for one picture. Weights are stored in 16 bits and computed in 32."""
@@ -20,6 +22,7 @@ def to_onnx(network: keras.Model, outputs: Collection[str]) -> bytes:
 
     signature = [tf.TensorSpec((1, *network.input_shape[1:]), tf.float32, name="image")]
     model, _ = tf2onnx.convert.from_function(tf.function(forward), signature, opset=17)
+    streamline(model)
     casts = []
     for weight in model.graph.initializer:
         values = onnx.numpy_helper.to_array(weight)
