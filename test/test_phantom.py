@@ -27,10 +27,10 @@ def test_an_enrolled_organ_is_reached(organ, taught):
     assert episode.claimed and episode.verdict.reached
 
 
-def test_the_missing_organ_is_not_found(taught):
-    assert (
-        run_episode(Scene.of("1", 1, PHANTOM), taught, "spleen").outcome.reason is Reason.NOT_FOUND
-    )
+@pytest.mark.parametrize(("organ", "without"), [("spleen", "spleen"), ("liver", "spleen,liver")])
+def test_an_organ_that_never_was_there_or_was_taken_out_is_not_found(organ, without, taught):
+    scene = Scene.of("1", 1, PHANTOM | {"without": without})
+    assert run_episode(scene, taught, organ).outcome.reason is Reason.NOT_FOUND
 
 
 def test_a_patient_is_still_read_by_the_model(taught, recognizer):

@@ -29,6 +29,8 @@ _MIN_GAIN = 0.15  # in overlap with held-out boxes, over the model
 _WALL_DEPTHS, _WALL_WIDTH = slice(2, 16), 24
 _EVEN_WALL = 8.0  # grey levels between two places; a patient's layers differ by more
 _STRANGE, _WALL_NOISE = 2.0, 5.0  # times the usual gap between enrolled walls, plus grey levels
+# The network's features ignore gain, so plain filler can pass for an organ; its brightness cannot.
+_OFF_BRIGHTNESS = 8.0, 18.0  # grey levels outside the enrolled quartiles, over which a map fades
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,11 @@ class Cells:
         rows = (middle > 0).argmax(axis=0) + np.r_[_WALL_DEPTHS][:, None]
         wall = np.median(np.take_along_axis(middle, rows.clip(0, len(crop) - 1), 0), axis=1)
         return cls(np.dstack([*greys, outputs.map_logits, outputs.cells])[inside], inside, wall)
+
+    def brightness(self, chances: Array) -> float:
+        """Of the likeliest of `features`' cells, in grey levels above the wall."""
+        levels = self.features[chances >= min(0.5, chances.max()), 0]
+        return float(255 * np.median(levels) - np.median(self.wall))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +120,17 @@ class LearnedMaps:
         halves = frames[::2], frames[1::2]
         equations = [self._equations(half) for half in halves]
         self._weights = _solved(*(first + second for first, second in zip(*equations, strict=True)))
+        self._usual_brightness = [
+            np.percentile(
+                [
+                    frame.cells.brightness(self._chances(frame.cells)[row] * frame.in_box)
+                    for frame in frames
+                    if frame.label == label
+                ],
+                (25, 75),
+            )
+            for row, label in enumerate(self.labels)
+        ]
         gains = [
             _overlap(frame, self._hidden(frame.cells) @ weights[:, self.labels.index(frame.label)])
             - _overlap(frame, frame.model_chances)
@@ -129,10 +147,16 @@ class LearnedMaps:
         """Chances, shape (labels, rows, columns); None for a frame unlike the enrolled ones."""
         if self._distance(cells) > self._strange:
             return None
-        scores = (self._hidden(cells) @ self._weights).clip(0, 1)
         maps = np.zeros((len(self.labels), *cells.inside.shape), np.float32)
-        maps[:, cells.inside] = (2 * scores - scores.max(axis=1, keepdims=True)).clip(0).T
+        for row, chances in enumerate(self._chances(cells)):
+            (low, high), brightness = self._usual_brightness[row], cells.brightness(chances)
+            off = max(low - brightness, brightness - high)
+            maps[row, cells.inside] = chances * np.interp(off, _OFF_BRIGHTNESS, (1, 0))
         return maps
+
+    def _chances(self, cells: Cells) -> Array:
+        scores = (self._hidden(cells) @ self._weights).clip(0, 1)
+        return np.asarray((2 * scores - scores.max(axis=1, keepdims=True)).clip(0).T)
 
     def _distance(self, cells: Cells) -> float:
         return float(np.abs(self._walls - cells.wall).mean(axis=1).min())
