@@ -76,7 +76,7 @@ def resize(pixels: Array, width: int, height: int) -> Array:
     """Resize without aliasing. OpenCV's area filter is quick only when it halves."""
     if pixels.shape[1] <= width and pixels.shape[0] <= height:
         return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
-    while pixels.shape[1] > 3 * width and pixels.shape[0] > 3 * height:
+    while pixels.shape[1] > 4 * width and pixels.shape[0] > 4 * height:
         pixels = _halved(pixels)
     factor = 2
     while pixels.shape[1] > 1.5 * factor * width or pixels.shape[0] > 1.5 * factor * height:
