@@ -13,7 +13,8 @@ from us_organ_recognition.results import Advice, Analysis, LiverSurface, Status,
 
 
 def drawn(recognizer, pixels, advice=None, **changes):
-    examined, analysis = next(Pipeline(recognizer).in_stages(Frame(pixels)))
+    pipeline = Pipeline(recognizer)
+    analysis = pipeline.follow(examined := pipeline.examine(pipeline.locate(Frame(pixels))))
     return draw_overlay(pixels, examined.as_given(), replace(analysis, **changes), advice=advice)
 
 

@@ -29,7 +29,6 @@ from us_organ_recognition.results import (
     Array,
     Box,
     InputError,
-    LiverSurface,
     Recognition,
     Status,
 )
@@ -39,14 +38,13 @@ _RESCALE_FRAMES, _RESCALE_TOLERANCE = 3, 0.08
 
 @dataclass(frozen=True, eq=False)
 class Examined:
-    """A frame with all that it tells on its own. All but the frame have the probe on top."""
+    """A frame with its sector, health and organs. All but the frame have the probe on top."""
 
     frame: Frame
     analysis: Analysis
     pixels: Array
     sector: Sector | None = None
     scale: Scale | None = None
-    liver: LiverSurface | None = None
 
     def as_given(self) -> Sector | None:
         """The sector in the frame as it came."""
@@ -86,11 +84,10 @@ class Pipeline:
     def process(self, frame: Frame) -> Analysis:
         return self.follow(self.examine(self.locate(frame)))
 
-    def in_stages(self, frame: Frame) -> Iterator[tuple[Examined, Analysis]]:
-        """The recognition as soon as it is known, then the whole analysis."""
-        examined = self._recognised(self.locate(frame))
-        yield examined, (judged := self._judged(examined))
-        yield (examined := self._traced(examined)), self._completed(examined, judged)
+    def in_stages(self, examined: Examined) -> Iterator[Analysis]:
+        """`follow` in two steps: the recognition as soon as it is judged, then the whole."""
+        yield (judged := self._judged(examined))
+        yield self._completed(examined, judged)
 
     def locate(self, frame: Frame) -> Examined:
         """The frame's sector and scale."""
@@ -113,12 +110,7 @@ class Pipeline:
         return Examined(frame, analysis, pixels, sector, scale)
 
     def examine(self, located: Examined) -> Examined:
-        return self._traced(self._recognised(located))
-
-    def follow(self, examined: Examined) -> Analysis:
-        return self._completed(examined, self._judged(examined))
-
-    def _recognised(self, located: Examined) -> Examined:
+        """Mostly the network, which leaves other threads free to run."""
         analysis, pixels = located.analysis, located.pixels
         if (sector := located.sector) is None:
             return located
@@ -129,11 +121,8 @@ class Pipeline:
             analysis = replace(analysis, status=Status.NO_CONTACT, detail="no echoes from tissue")
         return replace(located, analysis=analysis)
 
-    def _traced(self, examined: Examined) -> Examined:
-        if not (self.liver and examined.sector):
-            return examined
-        view = View(examined.pixels, examined.sector, examined.analysis.spacing_mm)
-        return replace(examined, liver=self.liver.analyse(view, examined.analysis.recognition))
+    def follow(self, examined: Examined) -> Analysis:
+        return self._completed(examined, self._judged(examined))
 
     def _judged(self, examined: Examined) -> Analysis:
         """With what only a stream can tell: whether it is frozen, and its steady label."""
@@ -153,7 +142,10 @@ class Pipeline:
         return flipped(analysis, len(examined.pixels)) if self.profile.is_upside_down else analysis
 
     def _completed(self, examined: Examined, analysis: Analysis) -> Analysis:
-        frame, liver, regions = examined.frame, examined.liver, None
+        frame, liver, regions = examined.frame, None, None
+        if self.liver and examined.sector:
+            view = View(examined.pixels, examined.sector, analysis.spacing_mm)
+            liver = self.liver.analyse(view, examined.analysis.recognition)
         if liver and analysis.trusted and frame.seconds is not None:
             liver = self._sweep.update(liver, frame.seconds)
         if liver and self.profile.is_upside_down:
@@ -166,7 +158,7 @@ class Pipeline:
         """The frames as gallery entries; `box` is in their pixels."""
         entries = []
         for frame in frames:
-            examined = self._recognised(Pipeline(None, self.profile).locate(frame))
+            examined = self.examine(Pipeline(None, self.profile).locate(frame))
             if examined.sector is None or not (examined.analysis.trusted or label == UNKNOWN):
                 place = frame.name if frame.source else "the live frame"
                 raise InputError(f"{place} cannot be enrolled: {examined.analysis.detail}")

@@ -47,17 +47,18 @@ def evaluate_liver(
     for picture in tqdm(pictures, "Tracing", unit="picture", disable=None):
         examined = pipeline.examine(pipeline.locate(Frame(read_picture(picture.path))))
         analysis = examined.analysis
-        if not (examined.sector and examined.liver and examined.liver.status == "ok"):
-            left_out[picture.id] = examined.liver.status if examined.liver else analysis.detail
+        if examined.sector is None:
+            left_out[picture.id] = analysis.detail
             continue
         view = View(examined.pixels, examined.sector, analysis.spacing_mm)
-        features = comparison_features(view, examined.liver)
+        if (liver := pipeline.liver.analyse(view, analysis.recognition)).status != "ok":
+            left_out[picture.id] = liver.status
+            continue
+        features = comparison_features(view, liver)
         plain = analyse_as_in_paper(view, pipeline.liver.filter).index_mean
         features[_PLAIN] = np.zeros((0, 1)) if plain is None else np.array([[plain]])
         is_irregular = picture.labels[0] == CLASSES[1]
-        scored.append(
-            _Scored(picture.group or picture.id, is_irregular, examined.liver.unit, features)
-        )
+        scored.append(_Scored(picture.group or picture.id, is_irregular, liver.unit, features))
     if not _has_both(scored):
         raise InputError(
             "each class needs traced pictures of two or more patients; "

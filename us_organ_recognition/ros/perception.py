@@ -128,13 +128,14 @@ class PerceptionNode(ManagedNode):
         """Publishes each result as soon as it is known."""
         message, header = arrival.message, arrival.message.header
         frame = Frame(decode_message(message), seconds=arrival.seconds, header=header_of(message))
-        stages = self._pipeline.in_stages(frame)
-        examined, analysis = next(stages)
+        examined = self._pipeline.examine(self._pipeline.locate(frame))
+        stages = self._pipeline.in_stages(examined)
+        analysis = next(stages)
         if analysis.status is Status.BAD_FRAME:
             raise InputError(analysis.detail)
         self._live = frame
         self._publish(header, analysis, _EARLY_TOPICS)
-        examined, analysis = next(stages)
+        analysis = next(stages)
         if self._late_topics:
             self._publish(header, analysis, self._late_topics)
         for extra in self._extras:
