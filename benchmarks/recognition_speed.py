@@ -28,8 +28,6 @@ def main() -> None:
     # Its weights do not change its speed, so the peer needs no training.
     densenet = paper_network(load_backbone("densenet121"), 64, 6)
     exported = Network(to_onnx(densenet, ["features", "logits"]))
-    keras = milliseconds(lambda x: densenet.predict(x[None, ..., None], verbose=0), small)
-    print(f"DenseNet-121 at 64x64, network only: Keras predict {keras:.0f} ms")
     recognizer, watch = Recognizer(), SectorWatch()
     for size in ((64, 64), (960, 720), (1920, 1080)):
         stills = [cv2.resize(pixels, size) for pixels in originals]
@@ -40,14 +38,17 @@ def main() -> None:
             for _ in range(CLIP)
         ]
         timed = (
+            (lambda x: densenet.predict(x[None, ..., None], verbose=0), small),
             (exported, small),
             (lambda pixels: recognizer.recognize(pixels, watch.sector_of(pixels)), clips),
             (recognizer.recognize, stills),
         )
-        peer, *ours = np.median([[milliseconds(*pair) for pair in timed] for _ in range(ROUNDS)], 0)
+        rounds = [[milliseconds(*pair) for pair in timed] for _ in range(ROUNDS)]
+        keras, peer, *ours = np.median(rounds, axis=0)
         for kind, time in zip(("in a stream", "as a still"), ours, strict=True):
             print(
-                f"{size[0]}x{size[1]} {kind}: {time:.2f} ms; {keras / time:.0f}x Keras, "
+                f"{size[0]}x{size[1]} {kind}: {time:.2f} ms; "
+                f"{keras / time:.0f}x Keras's {keras:.0f} ms, "
                 f"{peer / time:.2f}x ONNX Runtime's {peer:.2f} ms"
             )
 

@@ -29,8 +29,9 @@ _MIN_GAIN = 0.15  # in overlap with held-out boxes, over the model
 _WALL_DEPTHS, _WALL_WIDTH = slice(2, 16), 24
 _EVEN_WALL = 8.0  # grey levels between two places; a patient's layers differ by more
 _STRANGE, _WALL_NOISE = 2.0, 5.0  # times the usual gap between enrolled walls, plus grey levels
-# The network's features ignore gain, so plain filler can pass for an organ; its brightness cannot.
-_OFF_BRIGHTNESS = 8.0, 18.0  # grey levels outside the enrolled quartiles, over which a map fades
+# The network's features ignore gain, so plain filler can pass for a bright, even organ.
+_BRIGHT = 4.0  # grey levels above the wall, in most of the organ
+_FADING_SHARES = 0.15, 0.45  # of its enrolled peak, between which its map comes in
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +67,11 @@ class Cells:
         wall = np.median(np.take_along_axis(middle, rows.clip(0, len(crop) - 1), 0), axis=1)
         return cls(np.dstack([*greys, outputs.map_logits, outputs.cells])[inside], inside, wall)
 
-    def brightness(self, chances: Array) -> float:
-        """Of the likeliest of `features`' cells, in grey levels above the wall."""
+    def brightness(self, chances: Array) -> Array:
+        """Grey levels above the wall of the likeliest cells: their median, and a peak that a
+        rib's shadow does not lower."""
         levels = self.features[chances >= min(0.5, chances.max()), 0]
-        return float(255 * np.median(levels) - np.median(self.wall))
+        return np.asarray(255 * np.percentile(levels, (50, 80)) - np.median(self.wall))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,13 +123,13 @@ class LearnedMaps:
         equations = [self._equations(half) for half in halves]
         self._weights = _solved(*(first + second for first, second in zip(*equations, strict=True)))
         self._usual_brightness = [
-            np.percentile(
+            np.median(
                 [
                     frame.cells.brightness(self._chances(frame.cells)[row] * frame.in_box)
                     for frame in frames
                     if frame.label == label
                 ],
-                (25, 75),
+                axis=0,
             )
             for row, label in enumerate(self.labels)
         ]
@@ -149,9 +151,10 @@ class LearnedMaps:
             return None
         maps = np.zeros((len(self.labels), *cells.inside.shape), np.float32)
         for row, chances in enumerate(self._chances(cells)):
-            (low, high), brightness = self._usual_brightness[row], cells.brightness(chances)
-            off = max(low - brightness, brightness - high)
-            maps[row, cells.inside] = chances * np.interp(off, _OFF_BRIGHTNESS, (1, 0))
+            median, peak = self._usual_brightness[row]
+            if median > _BRIGHT:
+                chances *= np.interp(cells.brightness(chances)[1] / peak, _FADING_SHARES, (0, 1))
+            maps[row, cells.inside] = chances
         return maps
 
     def _chances(self, cells: Cells) -> Array:
