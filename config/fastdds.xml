@@ -8,6 +8,9 @@
       <transport_id>frames_shm</transport_id>
       <type>SHM</type>
       <segment_size>8388608</segment_size>
+      <!-- The first message to a newcomer can block its sender for a third of this. At the
+           default of 1000, that is long enough to end a goal. -->
+      <healthy_check_timeout_ms>150</healthy_check_timeout_ms>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>frames_udp</transport_id>

@@ -160,6 +160,7 @@ def run_node(make: Callable[[], ManagedNode]) -> int:
             node.trigger_configure() == SUCCESS and node.trigger_activate() == SUCCESS
         ):
             return 2
+        node.get_logger().info("Started.")  # rclpy's first log line takes 100 ms; pay that now
         gc.freeze()  # else a full collection walks every import, and holds up a stop by 30 ms
         while not signals and node.exit_status is None:
             executor.spin_once(timeout_sec=0.1)
