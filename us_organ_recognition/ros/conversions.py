@@ -33,8 +33,11 @@ def make_message(type_name: str, **fields: object) -> Any:
 
 
 def image_message(pixels: Array, header: Header) -> Image:
-    message = _BRIDGE.cv2_to_imgmsg(pixels)  # passthrough: the other modes crash under numpy 2
-    message.header, message.encoding = header, "mono8" if pixels.ndim == 2 else "bgr8"
+    # Only one row goes through the bridge: where fields are checked, each of its bytes is.
+    message = _BRIDGE.cv2_to_imgmsg(pixels[:1])  # passthrough: the other modes crash under numpy 2
+    message.data.frombytes(pixels[1:].tobytes())
+    message.header, message.height = header, len(pixels)
+    message.encoding = "mono8" if pixels.ndim == 2 else "bgr8"
     return message
 
 
