@@ -30,8 +30,9 @@ _WALL_DEPTHS, _WALL_WIDTH = slice(2, 16), 24
 _EVEN_WALL = 8.0  # grey levels between two places; a patient's layers differ by more
 _STRANGE, _WALL_NOISE = 2.0, 5.0  # times the usual gap between enrolled walls, plus grey levels
 # The network's features ignore gain, so plain filler can pass for a bright, even organ.
-_BRIGHT = 4.0  # grey levels above the wall, in most of the organ
-_FADING_SHARES = 0.15, 0.45  # of its enrolled peak, between which its map comes in
+_BRIGHT = 4.0  # grey levels above the filler, in most of the organ
+_FILLER_PERCENTILE = 65  # of the unboxed cells in a row; shadows and the sector's sides are darker
+_FADING_SHARES = 0.4, 0.7  # of its enrolled peak, between which its map comes in
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,14 @@ class Cells:
         wall = np.median(np.take_along_axis(middle, rows.clip(0, len(crop) - 1), 0), axis=1)
         return cls(np.dstack([*greys, outputs.map_logits, outputs.cells])[inside], inside, wall)
 
-    def brightness(self, chances: Array) -> Array:
-        """Grey levels above the wall of the likeliest cells: their median, and a peak that a
-        rib's shadow does not lower."""
-        levels = self.features[chances >= min(0.5, chances.max()), 0]
-        return np.asarray(255 * np.percentile(levels, (50, 80)) - np.median(self.wall))
+    @property
+    def rows(self) -> Array:
+        return np.nonzero(self.inside)[0]
+
+    @property
+    def above_wall(self) -> Array:
+        """Each cell's grey level, less the wall's."""
+        return np.asarray(255 * self.features[:, 0] - np.median(self.wall))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +126,11 @@ class LearnedMaps:
         halves = frames[::2], frames[1::2]
         equations = [self._equations(half) for half in halves]
         self._weights = _solved(*(first + second for first, second in zip(*equations, strict=True)))
+        self._filler = _filler_by_row(frames)
         self._usual_brightness = [
             np.median(
                 [
-                    frame.cells.brightness(self._chances(frame.cells)[row] * frame.in_box)
+                    self._brightness(frame.cells, self._chances(frame.cells)[row] * frame.in_box)
                     for frame in frames
                     if frame.label == label
                 ],
@@ -153,13 +158,20 @@ class LearnedMaps:
         for row, chances in enumerate(self._chances(cells)):
             median, peak = self._usual_brightness[row]
             if median > _BRIGHT:
-                chances *= np.interp(cells.brightness(chances)[1] / peak, _FADING_SHARES, (0, 1))
+                share = self._brightness(cells, chances)[1] / peak
+                chances *= np.interp(share, _FADING_SHARES, (0, 1))
             maps[row, cells.inside] = chances
         return maps
 
     def _chances(self, cells: Cells) -> Array:
         scores = (self._hidden(cells) @ self._weights).clip(0, 1)
         return np.asarray((2 * scores - scores.max(axis=1, keepdims=True)).clip(0).T)
+
+    def _brightness(self, cells: Cells, chances: Array) -> Array:
+        """Grey levels above the filler of the likeliest cells: their median, and a peak that a
+        rib's shadow does not lower."""
+        levels = cells.above_wall - self._filler[cells.rows]
+        return np.asarray(np.percentile(levels[chances >= min(0.5, chances.max())], (50, 80)))
 
     def _distance(self, cells: Cells) -> float:
         return float(np.abs(self._walls - cells.wall).mean(axis=1).min())
@@ -194,6 +206,16 @@ def labels_to_learn(boxed_labels: Sequence[str]) -> list[str]:
     common = Counter(boxed_labels).most_common(MAX_LABELS)
     labels = [label for label, count in common if count >= MIN_BOXES]
     return labels if len(labels) >= MIN_LABELS else []
+
+
+def _filler_by_row(frames: Sequence[Boxed]) -> Array:
+    """The depth gain makes one material brighter in some rows than in others."""
+    rows = np.concatenate([frame.cells.rows[~frame.in_box] for frame in frames])
+    levels = np.concatenate([frame.cells.above_wall[~frame.in_box] for frame in frames])
+    filler = np.zeros(len(frames[0].cells.inside))
+    for row in np.unique(rows):
+        filler[row] = np.percentile(levels[rows == row], _FILLER_PERCENTILE)
+    return filler
 
 
 def _solved(lefts: Array, rights: Array) -> Array:
