@@ -1,6 +1,6 @@
 """Closed-loop searches. All of it is simulated.
 
-./run benchmark guidance [search] [raster] [arms] [phantom] [--plot FILE]
+./run benchmark guidance [search] [raster] [arms] [mirrored] [phantom] [--plot FILE]
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from multiprocessing import Pool
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from threadpoolctl import threadpool_limits
 from us_organ_recognition.guidance.finder import Finder
 from us_organ_recognition.guidance.states import State
 from us_organ_recognition.guidance.steering import Aim
+from us_organ_recognition.guidance.view import View
 from us_organ_recognition.guidance.windows import Window
 from us_organ_recognition.recognition.gallery import Gallery
 from us_organ_recognition.recognition.recognizer import Recognizer
@@ -32,6 +34,7 @@ from us_organ_recognition.simulation.episode import Episode, run_episode
 from us_organ_recognition.simulation.scene import Scene
 
 TARGETS = ("liver", "kidney", "spleen", "gallbladder", "bladder")
+PARTS = ("search", "raster", "arms", "mirrored", "phantom")
 ROWS = 4  # about 75 mm apart, which the sector spans from 15 mm down
 _DONE: dict[str, Episode] = {}
 
@@ -61,6 +64,16 @@ class Raster(Finder):
         recent = list(self._recent)
         super()._enter(window)
         self._recent.extend(recent)
+
+
+class Misled(Finder):
+    """Ours, under a mirrored picture that the cell calls normal."""
+
+    def see(self, view: View, now: float) -> None:
+        flipped = replace(
+            view, chances=view.chances[:, ::-1], reach=view.reach[::-1], balance=-view.balance
+        )
+        super().see(flipped, now)
 
 
 class Job(NamedTuple):
@@ -122,7 +135,7 @@ def report(name: str, todo: Sequence[Job]) -> dict[str, list[Episode]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["search", "raster", "arms", "phantom"])
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--plot", type=Path, help="a picture of the searches' paths")
     parser.add_argument("--first", type=int, default=200, help="seed; tuning uses 1,000,000 and up")
     parser.add_argument("--count", type=int, default=10, help="per organ; five times it for search")
@@ -140,6 +153,8 @@ def main() -> None:
     if "arms" in arguments.parts:
         for arm in ("compliant", "stiff"):
             report(f"{arm} arm", jobs(count, first, arm=arm))
+    if "mirrored" in arguments.parts:
+        report("mirrored", [job._replace(finder=Misled) for job in jobs(count // 2, first)])
     if "phantom" in arguments.parts:
         on_phantom = jobs(count, first, phantom=True)
         report("phantom, enrolled", [job._replace(enrolled_without="") for job in on_phantom])

@@ -90,6 +90,15 @@ def test_a_mirrored_image_is_noticed(recognizer):
     assert loop.guide.outcome.reason is Reason.DIVERGING
 
 
+def test_a_mirrored_image_is_noticed_while_searching_too(recognizer):
+    scene = Scene.of("1000000", 1000000)
+    loop = Loop(scene, recognizer, Guide(replace(cell_of(scene), orientation="mirrored")))
+    loop.run(0.4)
+    loop.guide.start(Goal("gallbladder"), loop.now)
+    loop.run(30, lambda: loop.guide.outcome)
+    assert loop.guide.outcome.reason is Reason.DIVERGING
+
+
 def test_holding_follows_the_kidney_through_deep_breaths(recognizer):
     scene = Scene.of("1", 0, {"breathing": 25.0})
     loop = Loop(scene, recognizer, Guide(cell_of(scene)))

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from us_organ_recognition.guidance.divergence import Divergence
+from us_organ_recognition.guidance.divergence import Contradiction, Divergence
 from us_organ_recognition.guidance.geometry import across, cross, direction, length, placed
 from us_organ_recognition.guidance.limits import Limits
 from us_organ_recognition.guidance.planning import Plan, plans
@@ -65,6 +65,7 @@ class Finder:
         self._pose, self._first_x, self._now = pose, pose[:3, 0], 0.0
         self._recent: deque[tuple[float, Section | None]] = deque()
         self._divergence, self._is_diverging, self._is_tracking = Divergence(), False, False
+        self._contradiction = Contradiction()
         self._aim, self._contact = self._here(), 1.0
         self._survey = Survey(self._aim.point, 2 * self._traits.radius)
         self._error = Error(np.zeros(3), np.zeros(3))
@@ -73,7 +74,9 @@ class Finder:
 
     def see(self, view: View, now: float) -> None:
         section = self._survey.add(view)
-        if section and self.state is State.HOLDING:
+        if self.state is not State.HOLDING:  # there, it is breathing that moves the organ
+            self._is_diverging |= self._contradiction.is_evident(view.pose, section)
+        elif section:
             section = replace(section, middle=(section.middle + 2 * section.shown_middle) / 3)
         self.section = section
         self._recent.append((now, section))
