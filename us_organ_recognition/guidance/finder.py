@@ -38,6 +38,7 @@ _TRIES = 9
 _FADING = 0.98  # each try asks for a little less
 _FLICKER = 0.75  # a view whose area dips below this share is not to be trusted
 _MAX_HIDDEN = 0.7  # beside the area in view; more, and the centroid is a guess
+_SHOWN_MM = 7.0  # the survey may move the centroid this far from what the picture itself shows
 _CENTRING_SECONDS, _STEADY_SECONDS, _LOST_SECONDS = 3.0, 0.5, 3.0
 _TRACKING = 0.4  # of the way to each new sighting
 _LIFTED, _MEND_MM = 0.15, 1.5
@@ -232,7 +233,8 @@ class Finder:
             if self._now - started > 2 * _STEADY_SECONDS and not self._area():
                 break
         self._is_tracking = False
-        return is_centred
+        shown = [section.shown_middle[0] for _, section in self._recent if section]
+        return is_centred and bool(abs(np.mean(shown[-5:])) < tolerance + _SHOWN_MM)
 
     def _centre_only(self) -> Steps[Outcome]:
         if (yield from self._follow(until_centred=True)):
