@@ -218,8 +218,9 @@ def test_only_its_own_page_is_answered(path, headers, status, stack):
 def test_the_death_of_the_console_stops_the_motion_and_the_page_reconnects(page, stack):
     hold(page, stack, "bladder")
     stack.console.kill()
-    assert end_of(stack) == "released"
+    reason = end_of(stack)
     expect(page.locator("#banner")).to_have_text("NOT LIVE: NOT CONNECTED")
-    stack.start("console_node", port=urlsplit(stack.address).port)
+    stack.console = stack.start("console_node", port=urlsplit(stack.address).port)
     expect(page.locator("#health")).to_have_text("live")
+    assert reason == "released"  # only now, so that a rerun finds a console
     stack.operator.halt_time()
