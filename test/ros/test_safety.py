@@ -112,6 +112,8 @@ def test_twists_need_a_goal_and_are_bounded_stamped_and_off_the_beam(rig):
 def test_a_goal_waits_for_the_heartbeat_and_gives_feedback(rig):
     let_go(rig)
     rig.status(lambda status: not status.run_held)
+    rig.cell.spin(0.3)  # the zeros that ended the previous test's goal
+    rig.twists.clear()
     feedback = []
     assert rig.send("liver", feedback.append).accepted
     rig.cell.until(lambda: len(feedback) > 4)
